@@ -1,0 +1,1 @@
+"""A float network to an int8 model with thresholds."""

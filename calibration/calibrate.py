@@ -1,0 +1,75 @@
+"""Quantize a model's float network, check what that cost, and set its thresholds."""
+
+import logging
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from kws.calibration.quantize import to_onnx, to_tflite
+from kws.calibration.selection import calibration_set
+from kws.calibration.thresholds import set_thresholds
+
+from kws.backends import open_network
+from kws.errors import KwsError
+from kws.model import Model
+from kws.training import corpus, networks
+from kws.training.material import Material, Sources, Stretch, prepare
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Targets:
+    false_accepts_per_hour: float = 1.0
+    most_loss_points: float = 1.0
+
+
+def quantized(model: Model, material: Material, most_loss_points: float) -> Model:
+    network = networks.float_network(model)
+    windows, record = calibration_set(material)
+    tflite = to_tflite(network, windows)
+    model = replace(model, tflite=tflite, onnx=to_onnx(tflite))
+
+    run_float, run_int8 = networks.predictor(network), open_network(model)
+    float_guesses, int8_guesses = [], []
+    for batch in material.validation_batches():
+        float_guesses += run_float(batch).argmax(axis=1).tolist()
+        int8_guesses += [run_int8(window).argmax() for window in batch]
+    truth = material.validation_labels
+    before, after = (float(np.mean(truth == guesses)) for guesses in (float_guesses, int8_guesses))
+    log.info(
+        "validation accuracy on %d clips: float %.2f%%, int8 %.2f%%",
+        len(truth),
+        100 * before,
+        100 * after,
+    )
+    if 100 * (before - after) > most_loss_points:
+        raise KwsError(
+            f"int8 loses {100 * (before - after):.2f} points of accuracy, more than "
+            f"{most_loss_points:g}: calibrate on more varied audio, or accept it with --max-loss"
+        )
+    scores = {
+        "clips": len(truth),
+        "float_accuracy": round(before, 4),
+        "int8_accuracy": round(after, 4),
+    }
+    return replace(
+        model, provenance=model.provenance | {"calibration_set": record, "validation": scores}
+    )
+
+
+def with_thresholds(model: Model, speech: list[Stretch], per_hour: float) -> Model:
+    smoothing, record = set_thresholds(model, speech, per_hour)
+    pairs = zip(model.keywords, smoothing.thresholds, strict=True)
+    log.info("thresholds: %s", ", ".join(f"{word} {score:.2f}" for word, score in pairs))
+    return replace(model, smoothing=smoothing, provenance=model.provenance | {"thresholds": record})
+
+
+def recalibrate(model: Model, data: Path, speech: Path | None, targets: Targets) -> Model:
+    """Calibrate on other audio. Without `speech`, the thresholds stay as they are."""
+    stretches = [*map(Stretch, corpus.part_of(speech, corpus.VALIDATION))] if speech else []
+    with tempfile.TemporaryDirectory(prefix="kws-") as cache:
+        material = prepare(Sources(data, speech), model.keywords, model.frontend, Path(cache))
+        model = quantized(model, material, targets.most_loss_points)
+    return with_thresholds(model, stretches, targets.false_accepts_per_hour) if speech else model

@@ -1,0 +1,108 @@
+"""Per-keyword thresholds for a stated rate of false accepts, set on the int8 network.
+
+A few hours of audio hold only a handful of events near the threshold, too few to place ten
+thresholds by counting. But events thin out about exponentially in the score's log-odds, so the
+many weak ones give each keyword's level and a shared slope, and the thresholds are read off that.
+"""
+
+import logging
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from kws.arrays import Floats
+from kws.evaluation.replay import Recording, record
+from kws.frontend import RATE_HZ
+from kws.model import Model
+from kws.smoothing import Smoothing
+from kws.training.acoustics import at_speed
+from kws.training.material import Stretch
+from kws.windows import SHORTEST_HOP_S
+
+log = logging.getLogger(__name__)
+
+UNCALIBRATED = 0.8
+LOWEST, HIGHEST = 0.5, 0.99
+_SPEEDS = (1.0, 0.9, 1.1)  # other speeds stand in for other speakers
+_WEAK_LOG_ODDS, _LOG_ODDS_STEP = -1.0, 0.25
+_PRIOR_SLOPE, _PRIOR_EVENTS = 0.7, 5
+_EVENTS_FOR_CONFIDENCE = 3  # the rule of three: no event in 3/r hours shows a rate under r
+
+
+def set_thresholds(
+    model: Model, speech: Iterable[Stretch], per_hour: float
+) -> tuple[Smoothing, dict[str, object]]:
+    """Smoothing that aims at `per_hour` false accepts on `speech`, and a record of the evidence."""
+    speech = list(speech)
+
+    def audio(speed: float) -> Iterator[Floats]:
+        for stretch in speech:
+            for piece in stretch.pieces():
+                yield piece if speed == 1 else at_speed(piece, speed)
+
+    # The shortest hop scores every window, so no hop can do worse.
+    recordings = [record(model, audio(speed), SHORTEST_HOP_S) for speed in _SPEEDS]
+    hours = recordings[0].samples / RATE_HZ / 3600
+    if not hours:
+        log.warning("no running speech (--speech) to set thresholds on: they are a guess")
+        return replace(model.smoothing, thresholds=(UNCALIBRATED,) * len(model.keywords)), {}
+    if hours * per_hour < _EVENTS_FOR_CONFIDENCE:
+        log.warning(
+            "%.2f hours of audio is too short to confirm %g false accepts an hour (that takes "
+            "%.1f): the thresholds are extrapolated",
+            *(hours, per_hour, _EVENTS_FOR_CONFIDENCE / per_hour),
+        )
+    smoothing = fit_thresholds(model, recordings, per_hour)
+    events = len(recordings[0].detections(model.keywords, smoothing))
+    return smoothing, {
+        "false_accepts_per_hour": per_hour,
+        "hours": round(hours, 3),
+        "events": events,
+    }
+
+
+def fit_thresholds(model: Model, recordings: list[Recording], per_hour: float) -> Smoothing:
+    keywords = model.keywords
+    allowed = per_hour * sum(recording.samples for recording in recordings) / RATE_HZ / 3600
+
+    def at(log_odds: Floats) -> Smoothing:
+        scores = np.broadcast_to(1 / (1 + np.exp(-log_odds)), len(keywords))
+        return replace(model.smoothing, thresholds=tuple(scores.round(4).tolist()))
+
+    def counts(log_odds: Floats) -> Floats:
+        smoothing = at(log_odds)
+        heard = [d.label for one in recordings for d in one.detections(keywords, smoothing)]
+        return np.array([heard.count(word) for word in keywords], np.float32)
+
+    levels = np.arange(_WEAK_LOG_ODDS, _log_odds(HIGHEST), _LOG_ODDS_STEP, np.float32)
+    survivors = np.array([counts(level) for level in levels])
+    weak = survivors[0] + 1
+    excess = (survivors.sum() - survivors[0].sum() / 2) * _LOG_ODDS_STEP
+    slope = float((excess + _PRIOR_SLOPE * _PRIOR_EVENTS) / (survivors[0].sum() + _PRIOR_EVENTS))
+
+    def spread(base: float) -> Floats:
+        # Half of the way to equal shares: a confusable word is not made deaf to spare the others.
+        log_odds: Floats = base + slope * np.log(weak) / 2
+        return log_odds.clip(_log_odds(LOWEST), _log_odds(HIGHEST))
+
+    def meets_rate(base: float) -> bool:
+        expected = (weak * np.exp((_WEAK_LOG_ODDS - spread(base)) / slope)).sum()
+        return bool(expected <= allowed and counts(spread(base)).sum() <= allowed)
+
+    log_odds = spread(_least(meets_rate, -10.0, _log_odds(HIGHEST)))
+    if counts(log_odds).sum() > allowed:
+        log.warning("even the highest thresholds give more false accepts than asked: train longer")
+    return replace(at(log_odds), log_odds_per_decade=round(slope * math.log(10), 3))
+
+
+def _log_odds(score: float) -> float:
+    return math.log(score / (1 - score))
+
+
+def _least(holds: Callable[[float], bool], low: float, high: float) -> float:
+    while high - low > 0.01:
+        middle = (low + high) / 2
+        low, high = (low, middle) if holds(middle) else (middle, high)
+    return high

@@ -1,0 +1,1 @@
+"""Building and running exported firmware, on the host and under QEMU."""

@@ -1,0 +1,26 @@
+"""Offline keyword spotting: feed audio to a `Spotter`, get `Detection`s back."""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from kws.errors import KwsError
+    from kws.model import Model
+    from kws.smoothing import Detection
+    from kws.spotter import Spotter
+
+__all__ = ["Detection", "KwsError", "Model", "Spotter"]
+__version__ = "0.1.0"
+
+# ONNX Runtime uploads usage data unless this is set before it is imported, by us or by tf2onnx.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+# Imported on first use, so that `kws --help` does not wait for numpy.
+_HOMES = {"Detection": "smoothing", "KwsError": "errors", "Model": "model", "Spotter": "spotter"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'kws' has no attribute {name!r}")
+    return getattr(import_module(f"kws.{_HOMES[name]}"), name)

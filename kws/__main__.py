@@ -1,0 +1,3 @@
+from kws.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,11 @@
+"""Names for the kinds of array that pass between modules."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float32]
+Codes: TypeAlias = NDArray[np.int8]  # log-mel levels in half decibels: see kws.frontend
+Indices: TypeAlias = NDArray[np.int64]
+Samples: TypeAlias = NDArray[np.int16] | NDArray[np.float32] | NDArray[np.float64]

@@ -1,0 +1,1 @@
+"""Audio in: files, pipes and microphones, all as 16 kHz mono."""

@@ -1,0 +1,19 @@
+"""One label for one clip."""
+
+from kws.arrays import Floats
+from kws.backends import open_network
+from kws.model import Model
+from kws.smoothing import SCORE_STEPS
+from kws.windows import fit_clip
+
+
+class Classifier:
+    def __init__(self, model: Model, backend: str = "litert") -> None:
+        self._model = model
+        self._network = open_network(model, backend)
+
+    def __call__(self, samples: Floats) -> tuple[str, float]:
+        """The likeliest label, and its score, for the loudest window of 16 kHz mono audio."""
+        frontend = self._model.frontend
+        scores = self._network(frontend.codes(fit_clip(samples, frontend.window_samples)))
+        return self._model.labels[scores.argmax()], (int(scores.max()) + 128) / SCORE_STEPS

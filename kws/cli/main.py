@@ -1,0 +1,78 @@
+"""Finds the command, runs it, and turns a user's mistake into one line."""
+
+import argparse
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from kws import __version__
+from kws.errors import KwsError
+
+COMMANDS = {
+    "listen": "print the keywords heard from a microphone, a file or a pipe",
+    "classify": "label short clips",
+    "devices": "list microphones",
+    "info": "describe a model",
+    "train": "train and quantize a model on folders of words",
+    "calibrate": "quantize a model again and set its thresholds on other audio",
+    "evaluate": "measure accuracy, recall and false accepts",
+    "export": "write a model out for other runtimes and microcontrollers",
+}
+
+_TRAIN_PACKAGES = ("keras", "librosa", "matplotlib", "onnx", "scipy", "sklearn", "tensorflow")
+_EXTRA_OF_PACKAGE = dict.fromkeys((*_TRAIN_PACKAGES, "tf2onnx", "tqdm"), "train") | {
+    "onnxruntime": "onnx",
+    "paho": "mqtt",
+    "wyoming": "serve",
+    "zeroconf": "serve",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser = _Parser(prog="kws", description="Offline keyword spotting.")
+    parser.add_argument("--version", action="version", version=f"kws {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if name in argv[:1]:  # importing only the one asked for keeps start-up short
+            module = import_module(f"kws.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser.parse_args(argv or ["--help"])
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    # Our matrices are small: a BLAS thread pool only costs start-up time and idle spinning.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    log = logging.getLogger("kws")
+    log.handlers, log.propagate = [logging.StreamHandler()], False
+    log.setLevel(logging.INFO)
+    try:
+        args = _parse(sys.argv[1:] if argv is None else argv)
+        status: int = args.run(args) or 0
+        sys.stdout.flush()
+        return status
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # the exit flush would fail
+        return 0
+    except ModuleNotFoundError as error:
+        extra = _EXTRA_OF_PACKAGE.get((error.name or "").partition(".")[0])
+        if extra is None:
+            raise
+        problem = f"{error.name} is not installed: in the kws checkout, pip install '.[{extra}]'"
+    except KwsError as error:
+        problem = str(error)
+    except OSError as error:
+        problem = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    print(f"kws: {problem}", file=sys.stderr)
+    return 1

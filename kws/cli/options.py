@@ -1,0 +1,67 @@
+"""Options that several commands share."""
+
+import argparse
+import math
+from pathlib import Path
+
+
+def whole_number(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number")
+    return int(text)
+
+
+def positive_int(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above zero")
+    return int(text)
+
+
+def positive_float(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number above zero")
+    return float(text)
+
+
+def word_list(text: str) -> tuple[str, ...]:
+    return tuple(word.strip() for word in text.split(",") if word.strip())
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--model", default="default", metavar="M", help="a .kws file, 'default' or 'tiny'"
+    )
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON, for programs")
+
+
+def add_spotting(parser: argparse.ArgumentParser) -> None:
+    """The arguments of `Spotter`."""
+    add_model(parser)
+    parser.add_argument(
+        "--hop", type=float, metavar="SECONDS", help="0.1 (quickest) to 0.5 (lightest, the default)"
+    )
+    parser.add_argument(
+        "--sensitivity",
+        type=float,
+        default=0.5,
+        metavar="S",
+        help="0 (fewest false accepts) to 1 (fewest misses); default 0.5",
+    )
+    parser.add_argument("--backend", choices=("litert", "onnx"), default="litert")
+
+
+def add_speech(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--speech", type=Path, metavar="DIR", help="running speech, on which nothing should fire"
+    )
+
+
+def add_noise(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--noise", type=Path, metavar="DIR", help="recordings of background noise")
+
+
+def add_rooms(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--rooms", type=Path, metavar="DIR", help="room impulse responses")

@@ -1,0 +1,1 @@
+"""How well a model hears: clip accuracy, recall, extras, false accepts and delay."""

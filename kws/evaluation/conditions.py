@@ -1,0 +1,52 @@
+"""Ways in which a spoken word reaches a microphone."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from kws.arrays import Floats
+from kws.frontend import INT16_SCALE, RATE_HZ
+from kws.training.acoustics import in_room
+
+# Takes a slot (a word amid silence) and returns as many samples.
+Condition: TypeAlias = Callable[[Floats, np.random.Generator], Floats]
+
+_LOUDEST_SAMPLES = int(0.3 * RATE_HZ)
+
+
+def quiet(slot: Floats, rng: np.random.Generator) -> Floats:
+    return slot
+
+
+def gain(decibels: float) -> Condition:
+    """Rounded to 16 bits again, as a quiet microphone's output is."""
+    factor = np.float32(10 ** (decibels / 20) * INT16_SCALE)
+    return lambda slot, rng: np.rint(slot * factor) / np.float32(INT16_SCALE)
+
+
+def clipped(slot: Floats, rng: np.random.Generator) -> Floats:
+    """Peaks driven 12 dB past full scale."""
+    overdriven: Floats = slot * np.float32(4 / max(np.abs(slot).max(), 1e-6))
+    return overdriven.clip(-1, 1)
+
+
+def noisy(noises: Sequence[Floats], snr_db: float) -> Condition:
+    """Noise throughout the slot, its mean power `snr_db` below the word's loudest 0.3 s."""
+
+    def add_noise(slot: Floats, rng: np.random.Generator) -> Floats:
+        energy = np.cumsum(np.square(slot, dtype=np.float64))
+        word_power = (
+            energy[_LOUDEST_SAMPLES:] - energy[:-_LOUDEST_SAMPLES]
+        ).max() / _LOUDEST_SAMPLES
+        source = noises[rng.integers(len(noises))]
+        noise = np.resize(np.roll(source, -rng.integers(len(source))), len(slot))
+        scale = np.sqrt(word_power / max(float(noise.var()), 1e-10) / 10 ** (snr_db / 10))
+        mixed: Floats = slot + (noise - noise.mean()) * np.float32(scale)
+        return mixed.clip(-1, 1)
+
+    return add_noise
+
+
+def reverberant(rooms: Sequence[Floats]) -> Condition:
+    return lambda slot, rng: in_room(slot, rooms[rng.integers(len(rooms))])[: len(slot)]

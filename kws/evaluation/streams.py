@@ -1,0 +1,94 @@
+"""Recall, extras and delay: clips in a row, through the real `Spotter`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kws.arrays import Floats
+from kws.evaluation.conditions import Condition, quiet
+from kws.frontend import RATE_HZ
+from kws.smoothing import Detection
+from kws.spotter import Spotter
+from kws.training.corpus import Clip, readable
+
+GRACE_S = 1.25  # after a clip's end, within which its label counts as caught
+_ENERGY_SAMPLES = RATE_HZ // 100
+
+
+@dataclass(frozen=True)
+class Spoken:
+    clip: Clip
+    start_s: float
+    end_s: float
+    word_end_s: float
+
+
+@dataclass(frozen=True)
+class Outcome:
+    spoken: list[Spoken]
+    delays_s: list[float | None]  # per spoken word; None if it was missed
+    extras: int
+
+    @property
+    def caught(self) -> list[float]:
+        return [delay for delay in self.delays_s if delay is not None]
+
+
+class WordStream:
+    """Clips with 1 to 1.5 s between them, so 1 s clips start 2 to 2.5 s apart, at any phase."""
+
+    def __init__(self, clips: Sequence[Clip], condition: Condition = quiet, seed: int = 0) -> None:
+        self._clips, self._condition, self._seed = clips, condition, seed
+        self.spoken: list[Spoken] = []  # filled as the audio is made
+
+    def __iter__(self) -> Iterator[Floats]:
+        timing, chance = (np.random.default_rng([self._seed, use]) for use in range(2))
+        clips = [self._clips[index] for index in timing.permutation(len(self._clips))]
+        self.spoken, position = [], 0
+        for index, samples in readable(clip.path for clip in clips):
+            before = RATE_HZ // 2
+            after = int(timing.uniform(0.5, 1) * RATE_HZ) + max(0, RATE_HZ - len(samples))
+            marks = position + before + np.array([0, len(samples), word_end(samples)])
+            self.spoken.append(Spoken(clips[index], *(marks / RATE_HZ).tolist()))
+            position += before + len(samples) + after
+            yield self._condition(np.pad(samples, (before, after)), chance)
+
+
+def word_end(samples: Floats) -> int:
+    """The sample after the last 10 ms that is within 20 dB of the loudest."""
+    padded = np.pad(samples, (0, -len(samples) % _ENERGY_SAMPLES))
+    power = padded.reshape(-1, _ENERGY_SAMPLES).var(axis=1)
+    return int(np.flatnonzero(power >= power.max() / 100)[-1] + 1) * _ENERGY_SAMPLES
+
+
+def listen(spotter: Spotter, audio: Iterable[Floats]) -> tuple[list[Detection], float]:
+    """Every detection, and the hours of audio."""
+    detections, samples = [], 0
+    for block in audio:
+        detections += spotter.feed(block)
+        samples += len(block)
+    return detections + spotter.flush(), samples / RATE_HZ / 3600
+
+
+def match(spoken: list[Spoken], detections: Sequence[Detection]) -> Outcome:
+    """Each word takes the first event of its label in its time. Any other event is an extra."""
+    delays_s: list[float | None] = [None] * len(spoken)
+    starts_s = np.array([word.start_s for word in spoken])
+    extras = 0
+    for found in detections:
+        latest = int(np.searchsorted(starts_s, found.time, "right"))
+        for index in range(max(0, latest - 2), latest):
+            word = spoken[index]
+            in_time = found.time <= word.end_s + GRACE_S
+            if in_time and found.label == word.clip.word and delays_s[index] is None:
+                delays_s[index] = found.time - word.word_end_s
+                break
+        else:
+            extras += 1
+    return Outcome(spoken, delays_s, extras)
+
+
+def recall(spotter: Spotter, stream: WordStream) -> Outcome:
+    detections, _ = listen(spotter, stream)
+    return match(stream.spoken, detections)

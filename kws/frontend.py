@@ -1,0 +1,94 @@
+"""Samples to log-mel codes. Training and listening both run this code."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from kws.arrays import Codes, Floats
+
+RATE_HZ = 16_000
+INT16_SCALE = 32_768
+
+# code = clip(round(2 * dB + 72), -128, 127): half-decibel steps from librosa's floor of -100 dB,
+# just under 16-bit quantization noise, up to a full-scale tone.
+CODES_PER_DB = 2
+CODE_AT_0_DB = 72
+SILENT_CODE = -128
+INPUT_SCALE = 1 / 64  # the float network sees code * INPUT_SCALE, the int8 one the code itself
+
+_CODES_PER_NEPER = np.float32(CODES_PER_DB * 10 / np.log(10))
+_CODE_GAIN = 10 ** (CODE_AT_0_DB / CODES_PER_DB / 10)
+_QUIETEST, _LOUDEST = np.exp(np.array([SILENT_CODE, 127], np.float32) / _CODES_PER_NEPER)
+_BLOCK_FRAMES = 128  # stays in cache, and under the size at which BLAS wakes its threads
+
+
+@dataclass(frozen=True, eq=False)
+class FrontEnd:
+    """A periodic Hann window, a power spectrum, mel filters, and int8 decibels."""
+
+    frame_samples: int
+    step_samples: int
+    window_frames: int
+    filters: Floats = field(repr=False)  # [bands, frame_samples // 2 + 1]
+
+    @property
+    def bands(self) -> int:
+        return len(self.filters)
+
+    @property
+    def window_samples(self) -> int:
+        return (self.window_frames - 1) * self.step_samples + self.frame_samples
+
+    @cached_property
+    def hann(self) -> Floats:
+        return np.hanning(self.frame_samples + 1)[:-1].astype(np.float32)
+
+    @cached_property
+    def _weights(self) -> Floats:
+        """[bins, bands], with the code offset and the FFT's scaling folded in."""
+        gain = _CODE_GAIN * self.frame_samples**2
+        return np.ascontiguousarray(self.filters.T * gain, np.float32)
+
+    def frames(self, samples: Floats) -> Floats:
+        """A [frames, frame_samples] view of every whole frame."""
+        count = max(0, (len(samples) - self.frame_samples) // self.step_samples + 1)
+        size = samples.strides[0]
+        return np.lib.stride_tricks.as_strided(
+            samples, (count, self.frame_samples), (self.step_samples * size, size), writeable=False
+        )
+
+    def encode(self, frames: Floats, out: Codes) -> None:
+        """Write the codes of [frames, frame_samples] into `out`, which is [frames, bands]."""
+        # Unscaled, numpy 2 picks its float64 transform, which takes twice as long.
+        power = np.abs(np.fft.rfft(frames * self.hann, norm="forward"))
+        power *= power
+        out[...] = _round_to_codes(np.dot(power, self._weights))
+
+    def codes(self, samples: Floats) -> Codes:
+        """[frames, bands] for a whole recording."""
+        frames = self.frames(samples)
+        out = np.empty((len(frames), self.bands), np.int8)
+        for start in range(0, len(frames), _BLOCK_FRAMES):
+            block = slice(start, start + _BLOCK_FRAMES)
+            self.encode(frames[block], out[block])
+        return out
+
+
+def _round_to_codes(level: Floats) -> Floats:
+    """In place, from mel power times _CODE_GAIN."""
+    np.maximum(level, _QUIETEST, out=level)
+    np.minimum(level, _LOUDEST, out=level)
+    np.log(level, out=level)
+    level *= _CODES_PER_NEPER
+    return np.rint(level, out=level)
+
+
+def codes_from_power(power: Floats) -> Codes:
+    return _round_to_codes(power * np.float32(_CODE_GAIN)).astype(np.int8)
+
+
+def power_from_codes(codes: Codes | Floats) -> Floats:
+    """Mel power, less the floor, so that adding silence to a sound leaves it as it was."""
+    power: Floats = (np.exp(codes / _CODES_PER_NEPER) - _QUIETEST) / np.float32(_CODE_GAIN)
+    return np.maximum(power, 0, out=power)

@@ -1,0 +1,158 @@
+"""The `.kws` file: a ZIP of JSON and plain arrays, so that loading it runs no code."""
+
+import json
+import zipfile
+import zlib
+from dataclasses import asdict, dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kws.atomic import replacing
+from kws.errors import KwsError
+from kws.frontend import RATE_HZ, FrontEnd
+from kws.smoothing import SILENCE, UNKNOWN, Smoothing
+from kws.windows import DEFAULT_HOP_S, LONGEST_HOP_S, SHORTEST_HOP_S
+
+FORMAT_VERSION = 1
+LARGEST_BYTES = 64 << 20  # on disk, and unpacked
+SHIPPED = Path(__file__).parent / "models"
+
+_MANIFEST, _FILTERS = "model.json", "mel_filters.f32"
+_BLOBS = {"tflite": "network.tflite", "onnx": "network.onnx", "weights": "float_weights.f32"}
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError)
+_NONSENSE = (KeyError, TypeError, ValueError, ArithmeticError)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    keywords: tuple[str, ...]
+    frontend: FrontEnd
+    smoothing: Smoothing
+    layers: list[dict[str, Any]]  # the float network, as kws.training.networks builds it
+    weights: bytes = field(repr=False)  # its variables in order, as little-endian float32
+    tflite: bytes = field(repr=False)
+    onnx: bytes = field(repr=False)
+    provenance: dict[str, Any] = field(default_factory=dict, repr=False)
+    hop_s: float = DEFAULT_HOP_S
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """In the order of the network's outputs."""
+        return (*self.keywords, UNKNOWN, SILENCE)
+
+    @classmethod
+    def load(cls, source: str | PathLike[str] = "default") -> "Model":
+        """Open a `.kws` file, or a shipped model by name."""
+        path = _locate(source)
+        with path.open("rb") as stream:
+            try:
+                _check_size(path.stat().st_size)
+                with zipfile.ZipFile(stream) as archive:
+                    return _read(archive)
+            except KwsError as error:
+                raise KwsError(f"{source}: {error}") from None
+            except _DAMAGE + _NONSENSE as error:
+                raise KwsError(
+                    f"{source} is damaged or is not a .kws model ({error}): copy or train it again"
+                ) from error
+
+    def save(self, path: str | PathLike[str]) -> None:
+        manifest = {
+            "format": FORMAT_VERSION,
+            "keywords": self.keywords,
+            "frontend": {
+                "rate_hz": RATE_HZ,
+                "frame_samples": self.frontend.frame_samples,
+                "step_samples": self.frontend.step_samples,
+                "window_frames": self.frontend.window_frames,
+            },
+            "hop_s": self.hop_s,
+            "smoothing": asdict(self.smoothing),
+            "layers": self.layers,
+            "provenance": self.provenance,
+        }
+        members = {
+            _MANIFEST: json.dumps(manifest, indent=1).encode(),
+            _FILTERS: self.frontend.filters.astype("<f4").tobytes(),
+        } | {name: getattr(self, attribute) for attribute, name in _BLOBS.items()}
+        with replacing(Path(path)) as stream, zipfile.ZipFile(stream, "w") as archive:
+            for name, content in members.items():
+                # Stored, not deflated: weights hardly shrink, and start-up would pay for it.
+                archive.writestr(zipfile.ZipInfo(name), content)
+
+
+def shipped_models() -> dict[str, Path]:
+    return {path.stem: path for path in SHIPPED.glob("*.kws")}
+
+
+def _locate(source: str | PathLike[str]) -> Path:
+    shipped = shipped_models()
+    path = shipped.get(str(source), Path(source))
+    if not path.is_file():
+        names = " or ".join(sorted(shipped))
+        raise KwsError(f"there is no model file {source}: give a .kws file, or {names}")
+    return path
+
+
+def _check_size(size_bytes: int) -> None:
+    if size_bytes > LARGEST_BYTES:
+        raise KwsError(f"larger than the {LARGEST_BYTES >> 20} MiB that a model may hold")
+
+
+def _read(archive: zipfile.ZipFile) -> Model:
+    _check_size(sum(member.file_size for member in archive.infolist()))
+
+    def read(name: str) -> bytes:
+        member = archive.getinfo(name)
+        _require(member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED), "compression")
+        with archive.open(member) as stream:
+            return stream.read(member.file_size)  # bounded, whatever the data inflates to
+
+    manifest = json.loads(read(_MANIFEST))
+    if manifest["format"] > FORMAT_VERSION:
+        raise KwsError(f"model format {manifest['format']} is newer than this kws: upgrade kws")
+    shape = dict(manifest["frontend"])
+    _require(shape.pop("rate_hz") == RATE_HZ, "sample rate")
+    filters = np.frombuffer(read(_FILTERS), "<f4").reshape(-1, shape["frame_samples"] // 2 + 1)
+    smoothing = dict(manifest["smoothing"])
+    model = Model(
+        keywords=tuple(manifest["keywords"]),
+        frontend=FrontEnd(filters=filters, **shape),
+        smoothing=Smoothing(tuple(smoothing.pop("thresholds")), **smoothing),
+        layers=list(manifest["layers"]),
+        provenance=dict(manifest["provenance"]),
+        hop_s=manifest["hop_s"],
+        **{attribute: read(name) for attribute, name in _BLOBS.items()},
+    )
+    _validate(model)
+    return model
+
+
+def _validate(model: Model) -> None:
+    frontend, smoothing = model.frontend, model.smoothing
+    counts = {
+        "frame length": (frontend.frame_samples, 4096),
+        "frame step": (frontend.step_samples, min(frontend.frame_samples, RATE_HZ // 10)),
+        "window length": (frontend.window_frames, 1024),
+        "mel filters": (frontend.bands, 256),
+        "smoothing length": (smoothing.mean_ticks, 16),
+        "refractory time": (smoothing.refractory_ticks, 600),
+    }
+    for name, (count, most) in counts.items():
+        _require(isinstance(count, int) and 1 <= count <= most, name)
+    _require(bool(((frontend.filters >= 0) & (frontend.filters <= 1)).all()), "mel filters")
+    _require(SHORTEST_HOP_S <= model.hop_s <= LONGEST_HOP_S, "hop")
+    _require(all(isinstance(word, str) and word for word in model.keywords), "labels")
+    _require(len(set(model.labels)) == len(model.labels), "labels")
+    _require(len(smoothing.thresholds) == len(model.keywords) > 0, "thresholds")
+    scores = (*smoothing.thresholds, smoothing.gate, smoothing.release)
+    _require(all(0 < score <= 1 for score in scores), "thresholds")
+    _require(0 <= smoothing.log_odds_per_decade <= 20, "sensitivity scale")
+
+
+def _require(holds: bool, subject: str) -> None:
+    if not holds:
+        raise ValueError(f"impossible {subject}")

@@ -1,0 +1,115 @@
+"""A stream of samples to the windows that may hold a keyword.
+
+One window is scored per hop. When it is a candidate, the ticks just before it are scored from the
+buffer, and those after it as they arrive, until the scores fall again. Smoothing therefore sees the
+same run of windows at every hop, and one set of thresholds serves them all.
+"""
+
+import numpy as np
+
+from kws.arrays import Samples
+from kws.backends import Network
+from kws.errors import KwsError
+from kws.frontend import INT16_SCALE, SILENT_CODE, FrontEnd
+from kws.smoothing import Candidate, Smoothing
+from kws.windows import Grid
+
+_INT16 = np.dtype(np.int16)
+_FROM_INT16 = np.float32(1 / INT16_SCALE)
+_LOUDEST_MEAN_SQUARE = 16.0  # 12 dB above full scale
+
+
+class Scanner:
+    def __init__(
+        self, frontend: FrontEnd, network: Network, grid: Grid, smoothing: Smoothing
+    ) -> None:
+        self._frontend, self._network, self._grid = frontend, network, grid
+        self._keywords = len(smoothing.thresholds)
+        self._gate = smoothing.gate_steps - 128  # as the network's int8
+        self._overlap = frontend.frame_samples - frontend.step_samples
+        most_ticks = grid.next_hop(0)
+        self._samples = np.empty(self._overlap + most_ticks * grid.tick_samples, np.float32)
+        self._frames = frontend.frames(self._samples)
+        history = frontend.window_frames + most_ticks * grid.tick_frames
+        self._codes = np.empty((history, frontend.bands), np.int8)
+        self.reset()
+
+    def reset(self) -> None:
+        self._samples.fill(0)
+        self._codes.fill(SILENT_CODE)
+        self._tick = 0
+        self._wait_for(self._grid.next_hop(0))
+
+    @property
+    def heard_samples(self) -> int:
+        return self._tick * self._grid.tick_samples + self._filled - self._overlap
+
+    @property
+    def wanted_samples(self) -> int:
+        """How many more samples it takes before the next window is scored."""
+        return self._due - self._filled
+
+    def feed(self, samples: Samples) -> list[Candidate]:
+        # Work is done in blocks that the grid chooses, so chunking cannot change a single bit.
+        samples = _full_scale(samples)
+        found: list[Candidate] = []
+        while len(samples) >= (wanted := self._due - self._filled):
+            self._samples[self._filled : self._due] = samples[:wanted]
+            samples = samples[wanted:]
+            found += self._step()
+        end = self._filled + len(samples)
+        self._samples[self._filled : end] = samples
+        self._filled = end
+        return found
+
+    def flush(self) -> list[Candidate]:
+        """Slide the last sounds through the window, then start afresh."""
+        heard = self.heard_samples
+        # Holding the last value is silence to the front end, with no click from a DC offset.
+        tail = np.full(self._frontend.window_samples, self._samples[self._filled - 1])
+        found = self.feed(tail.clip(-1, 1))
+        self.reset()
+        return [candidate._replace(heard_samples=heard) for candidate in found]
+
+    def _wait_for(self, tick: int) -> None:
+        self._ticks_due = tick - self._tick
+        self._filled = self._overlap
+        self._due = self._overlap + self._ticks_due * self._grid.tick_samples
+
+    def _step(self) -> list[Candidate]:
+        ticks, codes = self._ticks_due, self._codes
+        frames = ticks * self._grid.tick_frames
+        codes[:-frames] = codes[frames:]
+        self._frontend.encode(self._frames[:frames], codes[-frames:])
+        self._samples[: self._overlap] = self._samples[self._due - self._overlap : self._due]
+        self._tick += ticks
+
+        found: list[Candidate] = []
+        for back in range(ticks):
+            end = len(codes) - back * self._grid.tick_frames
+            scores = self._network(codes[end - self._frontend.window_frames : end]).tolist()
+            del scores[self._keywords :]
+            if max(scores) < self._gate:
+                break
+            heard = self._tick * self._grid.tick_samples
+            found.insert(0, Candidate(self._tick - back, heard, [s + 128 for s in scores]))
+        self._wait_for(self._tick + 1 if found else self._grid.next_hop(self._tick))
+        return found
+
+
+def _full_scale(samples: Samples) -> Samples:
+    """Mono floats in which 1.0 is full scale, or a refusal."""
+    samples = np.asarray(samples)
+    if samples.ndim != 1:
+        if samples.shape[1:] != (1,):
+            raise KwsError(f"samples have shape {samples.shape}: pass a 1-D array of mono audio")
+        samples = samples[:, 0]
+    if samples.dtype == _INT16:
+        return samples * _FROM_INT16
+    if samples.dtype.kind != "f":
+        raise KwsError(f"samples are {samples.dtype}: pass int16, or floats between -1 and 1")
+    if not np.dot(samples, samples) <= _LOUDEST_MEAN_SQUARE * len(samples):
+        if not np.isfinite(samples).all():
+            raise KwsError("samples contain NaN or infinity: check the audio source")
+        raise KwsError("float samples are far outside -1 to 1: divide by 32768, or pass int16")
+    return samples

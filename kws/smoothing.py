@@ -1,0 +1,95 @@
+"""Scores of neighbouring windows to one event per spoken word."""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from kws.errors import KwsError
+from kws.frontend import RATE_HZ
+
+UNKNOWN, SILENCE = "unknown", "silence"  # the last two labels of every model
+SCORE_STEPS = 256  # an int8 softmax gives 0 to 255 out of 256
+DEFAULT_SENSITIVITY = 0.5
+
+
+@dataclass(frozen=True)
+class Detection:
+    label: str
+    time: float  # seconds into the audio at which it was decided
+    score: float
+
+
+class Candidate(NamedTuple):
+    """A window in which some keyword reached the gate. Every other window counts as all zeros."""
+
+    tick: int  # at which the window ends
+    heard_samples: int  # how much audio had arrived when it was scored
+    scores: Sequence[int]  # per keyword, out of SCORE_STEPS
+
+
+@dataclass(frozen=True)
+class Smoothing:
+    thresholds: tuple[float, ...]  # per keyword, on the mean score
+    mean_ticks: int = 3  # windows in the mean
+    gate: float = 0.1  # the score that makes a window a candidate
+    release: float = 0.3  # a word that fired may fire again once it has scored below this
+    refractory_ticks: int = 6  # no event follows another sooner than this
+    log_odds_per_decade: float = 1.5  # this much off the thresholds: 10 times the false accepts
+
+    def at_sensitivity(self, sensitivity: float) -> "Smoothing":
+        """0 aims at a tenth of the calibrated false accepts, 0.5 at those, 1 at ten times them."""
+        if not 0 <= sensitivity <= 1:
+            raise KwsError(f"a sensitivity of {sensitivity:g} is out of range: use 0 to 1")
+        odds = math.exp((DEFAULT_SENSITIVITY - sensitivity) * 2 * self.log_odds_per_decade)
+        moved = tuple(p * odds / (1 + p * (odds - 1)) for p in self.thresholds)
+        return replace(self, thresholds=moved)
+
+    @property
+    def gate_steps(self) -> int:
+        return math.ceil(self.gate * SCORE_STEPS)
+
+    @property
+    def release_steps(self) -> int:
+        return math.ceil(self.release * SCORE_STEPS)
+
+    @property
+    def threshold_sums(self) -> list[int]:
+        """Thresholds on the sum of scores, capped at what int8 can reach so that 1.0 can fire."""
+        most = (SCORE_STEPS - 1) * self.mean_ticks
+        return [min(most, math.ceil(p * SCORE_STEPS * self.mean_ticks)) for p in self.thresholds]
+
+
+class Smoother:
+    """Fires when a keyword's mean over a run of consecutive candidates reaches its threshold."""
+
+    def __init__(self, keywords: Sequence[str], settings: Smoothing) -> None:
+        self._keywords = keywords
+        self._settings = settings
+        self._needed = settings.threshold_sums
+        self._release = settings.release_steps
+        self._run: deque[Sequence[int]] = deque(maxlen=settings.mean_ticks)
+        self._last_tick = 0
+        self._quiet_until_tick = 0
+        self._held: int | None = None  # the keyword that fired and has not yet fallen
+
+    def push(self, candidate: Candidate) -> Detection | None:
+        tick, heard_samples, scores = candidate
+        if tick != self._last_tick + 1:
+            self._run.clear()
+            self._held = None
+        elif self._held is not None and scores[self._held] < self._release:
+            self._held = None
+        self._last_tick = tick
+        self._run.append(scores)
+        if tick < self._quiet_until_tick:
+            return None
+        sums = [sum(column) for column in zip(*self._run, strict=True)]
+        best = sums.index(max(sums))
+        if best == self._held or sums[best] < self._needed[best]:
+            return None
+        self._held = best
+        self._quiet_until_tick = tick + self._settings.refractory_ticks
+        score = sums[best] / (SCORE_STEPS * self._settings.mean_ticks)
+        return Detection(self._keywords[best], heard_samples / RATE_HZ, score)

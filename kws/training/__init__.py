@@ -1,0 +1,1 @@
+"""Recordings to a float network."""

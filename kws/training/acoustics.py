@@ -1,0 +1,97 @@
+"""Changes to a waveform that cannot be made on its log-mel, and noises made from nothing."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import soxr
+
+from kws.arrays import Floats
+from kws.frontend import RATE_HZ
+
+
+def at_speed(samples: Floats, speed: float) -> Floats:
+    """Faster and higher, or slower and lower."""
+    changed: Floats = soxr.resample(samples, RATE_HZ * speed, RATE_HZ, "LQ")
+    return changed
+
+
+def in_room(samples: Floats, response: Floats) -> Floats:
+    """Reverberant, at the same energy, with the direct sound where it was."""
+    response = response[np.argmax(np.abs(response) > 0.3 * np.abs(response).max()) :][:RATE_HZ]
+    length = len(samples) + len(response) - 1
+    size = -(-length // 4096) * 4096
+    dry, room = (np.fft.rfft(wave, size, norm="ortho") for wave in (samples, response))
+    wet = np.fft.irfft(dry * room)[:length]
+    gain = np.linalg.norm(samples) / max(float(np.linalg.norm(wet)), 1e-9)
+    return (wet * gain).astype(np.float32)
+
+
+def made_up_room(rng: np.random.Generator) -> Floats:
+    """A direct path and a decaying tail, for an RT60 of 0.15 to 0.9 s."""
+    rt60_s = rng.uniform(0.15, 0.9)
+    time_s = np.arange(int(0.7 * rt60_s * RATE_HZ)) / RATE_HZ
+    tail = rng.standard_normal(len(time_s)) * 10 ** (-3 * time_s / rt60_s)
+    tail *= 10 ** (rng.uniform(-8, 10) / 20) / np.linalg.norm(tail)
+    tail[0] = 1
+    return tail.astype(np.float32)
+
+
+def through_channel(samples: Floats, rooms: Sequence[Floats], rng: np.random.Generator) -> Floats:
+    """Perhaps a room, a telephone's bandwidth, or an overdriven microphone."""
+    if rng.random() < 0.4:
+        given = len(rooms) and rng.random() < 0.7
+        samples = in_room(samples, rooms[rng.integers(len(rooms))] if given else made_up_room(rng))
+    if rng.random() < 0.06:
+        samples = soxr.resample(soxr.resample(samples, RATE_HZ, 8000), 8000, RATE_HZ)
+    if rng.random() < 0.1:
+        overdrive = 10 ** rng.uniform(0.1, 1.2) / max(np.abs(samples).max(initial=0), 1e-6)
+        samples = (samples * np.float32(overdrive)).clip(-1, 1) / 2
+    return samples
+
+
+def made_up_noise(rng: np.random.Generator, seconds: float = 4) -> Floats:
+    """Coloured hiss, mains hum, knocks and clicks, or a tune."""
+    time_s = np.arange(int(seconds * RATE_HZ)) / RATE_HZ
+    noise = (_hiss, _hum, _knocks, _tune)[rng.integers(4)](time_s, rng)
+    return (0.2 * noise / np.abs(noise).max()).astype(np.float32)
+
+
+_Wave = np.ndarray[tuple[int, ...], np.dtype[np.float64]]
+
+
+def _hiss(time_s: _Wave, rng: np.random.Generator) -> _Wave:
+    spectrum = np.fft.rfft(rng.standard_normal(len(time_s)))
+    slope = (np.arange(len(spectrum)) + 100.0) ** rng.uniform(-1.1, 0.3)
+    return np.fft.irfft(spectrum * slope, len(time_s))
+
+
+def _harmonics(phase: _Wave, count: int, rng: np.random.Generator) -> _Wave:
+    orders = np.arange(1, count + 1)
+    strengths = rng.random(count) * orders ** rng.uniform(-2, -0.3)
+    wave: _Wave = np.sin(np.outer(phase, orders).astype(np.float32)) @ strengths
+    return wave
+
+
+def _hum(time_s: _Wave, rng: np.random.Generator) -> _Wave:
+    return _harmonics(2 * np.pi * rng.choice([50, 60]) * time_s, int(rng.integers(1, 30)), rng)
+
+
+def _knocks(time_s: _Wave, rng: np.random.Generator) -> _Wave:
+    wave = np.zeros(len(time_s))
+    for start in rng.integers(len(wave) - 1, size=rng.integers(2, 20)):
+        since_s = time_s[: min(RATE_HZ // 2, len(wave) - start)]
+        ring = np.cos(2 * np.pi * 10 ** rng.uniform(2, 3.8) * since_s)
+        body = ring + rng.random() * rng.standard_normal(len(since_s))
+        wave[start : start + len(body)] += body * np.exp(-since_s / 10 ** rng.uniform(-4.5, -0.9))
+    return wave
+
+
+def _tune(time_s: _Wave, rng: np.random.Generator) -> _Wave:
+    wave = np.zeros(len(time_s))
+    for start in rng.integers(len(wave) - 1, size=rng.integers(4, 30)):
+        since_s = time_s[: min(int(rng.uniform(0.15, 1) * RATE_HZ), len(wave) - start)]
+        pitch_hz = 110 * 2 ** (rng.integers(36) / 12)
+        phase = 2 * np.pi * pitch_hz * since_s + rng.uniform(0, 1.5) * np.sin(35 * since_s)
+        note = _harmonics(phase, min(16, int(7000 / pitch_hz)), rng)
+        wave[start : start + len(note)] += note * np.exp(-since_s * rng.uniform(0, 8))
+    return wave

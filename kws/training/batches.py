@@ -1,0 +1,192 @@
+"""Training batches that show the network what a stream will."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from kws.arrays import Codes, Floats, Indices
+from kws.frontend import power_from_codes
+from kws.training.augment import Augmenter, decibels, masked, sometimes
+from kws.training.material import Material
+from kws.windows import Grid
+
+NO_WORD = -1
+_FEWEST_CLIPS_TO_NAME = 5
+
+
+@dataclass(frozen=True)
+class Mix:
+    """Shares of a batch, which are also the class weights, and how rough the conditions are."""
+
+    keywords: float = 0.55
+    other_words: float = 0.21
+    cut_off: float = 0.06  # "stop" without its start is "up"
+    run_together: float = 0.03  # a keyword inside a sentence
+    speech: float = 0.11
+    silence: float = 0.04
+    noise_chance: float = 0.6
+    lowest_snr_db: float = 0.0
+    mask_chance: float = 0.4
+
+
+class Batch(NamedTuple):
+    codes: Codes  # [n, frames, bands]
+    labels: Indices
+    words: Indices  # into `Batches.vocabulary`, or NO_WORD
+
+
+class Batches:
+    def __init__(self, material: Material, mix: Mix) -> None:
+        self._material, self._mix = material, mix
+        self._frames = material.frontend.window_frames
+        self._augment = Augmenter(material.frontend)
+        self._unknown = len(material.keywords)
+        self._silences = material.noise.hop_places(Grid.of(material.frontend), self._frames)
+        self.hard_speech = np.empty((0, 2), np.int64)  # places that the network got wrong
+
+        clips, sources = material.clips, material.words.sources
+        counts = Counter(clip.word for clip in clips)
+        self.vocabulary = sorted(word for word, n in counts.items() if n >= _FEWEST_CLIPS_TO_NAME)
+        numbers = {word: number for number, word in enumerate(self.vocabulary)}
+        labels = [material.labels.index(clip.label(material.keywords)) for clip in clips]
+        self._labels = np.array(labels)[sources]
+        self._words = np.array([numbers.get(clip.word, NO_WORD) for clip in clips])[sources]
+        # Keywords get nearly equal turns however many clips they have; rare other words get a lift.
+        sizes = np.array([counts[clip.word] for clip in clips], float)[sources]
+        is_keyword = self._labels < self._unknown
+        self._keyword_odds = np.cumsum(is_keyword * sizes**-0.7)
+        self._other_odds = np.cumsum(~is_keyword * np.maximum(sizes, 80) ** -0.5 * _trust(sizes))
+        self._any_odds = np.cumsum(np.ones(len(sources)))
+
+    def draw(self, size: int, rng: np.random.Generator) -> Batch:
+        mix, has_others = self._mix, self._other_odds[-1] > 0
+        kinds = [
+            (mix.keywords, lambda n: self._whole(_pick(self._keyword_odds, n, rng), rng)),
+            (
+                mix.other_words * has_others,
+                lambda n: self._whole(_pick(self._other_odds, n, rng), rng),
+            ),
+            (mix.cut_off, lambda n: self._cut_off(n, rng)),
+            (mix.run_together, lambda n: self._run_together(n, rng)),
+            (mix.speech * bool(len(self._material.speech)), lambda n: self._speech(n, rng)),
+            (mix.silence, lambda n: self._silence(n, rng)),
+        ]
+        shares = np.cumsum([0] + [share for share, _ in kinds])
+        counts = np.diff(np.round(shares * size / shares[-1])).astype(int)
+        parts = [make(count) for count, (_, make) in zip(counts, kinds, strict=True) if count]
+        power, labels, words = map(np.concatenate, zip(*parts, strict=True))
+        power = self._augment.warped(power, rng)
+        power += self._background(power, labels <= self._unknown, rng)
+        codes = masked(self._augment.recorded(power, rng), rng, mix.mask_chance)
+        return Batch(codes, labels, words)
+
+    def _place(self, entries: Indices, starts: Floats, paces: Floats) -> Floats:
+        """Each entry's word begun at frame `starts` of a window, and spoken `paces` times faster."""
+        tape = self._material.words
+        frames = (np.arange(self._frames) - starts[:, None]) * paces[:, None]
+        frames = np.rint(frames + tape.word_starts[entries, None]).astype(np.int64)
+        return power_from_codes(tape.gather(entries, frames))
+
+    def _paced(self, entries: Indices, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """A pace for each word, and the frames that it then lasts."""
+        tape = self._material.words
+        paces = np.where(rng.random(len(entries)) < 0.5, 1, rng.uniform(0.8, 1.25, len(entries)))
+        return paces, (tape.word_ends[entries] - tape.word_starts[entries]) / paces
+
+    def _beside(
+        self, power: Floats, starts: Floats, ends: Floats, gaps: Floats, rng: np.random.Generator
+    ) -> Floats:
+        """Another word `gaps` frames before `starts` (if negative) or after `ends`."""
+        entries = _pick(self._any_odds, len(power), rng)
+        paces, lengths = self._paced(entries, rng)
+        other = self._place(entries, np.where(gaps < 0, starts - lengths, ends) + gaps, paces)
+        whole = self._place(entries, np.zeros(len(entries), np.float32), paces)
+        loudness = self._augment.loudness
+        return other * (loudness(power) / loudness(whole) * decibels(rng, -5, 5, len(power)))
+
+    def _whole(self, entries: Indices, rng: np.random.Generator) -> tuple[Floats, Indices, Indices]:
+        paces, lengths = self._paced(entries, rng)
+        starts = rng.random(len(entries)) * (self._frames - lengths + 1) - 0.5
+        power = self._place(entries, starts, paces)
+        few = slice(0, len(entries) // 8)  # commands given in quick succession
+        gaps = rng.uniform(0.25, 0.6, few.stop) * rng.choice([-1, 1], few.stop) * self._frames
+        power[few] += self._beside(power[few], starts[few], (starts + lengths)[few], gaps, rng)
+        return power, self._labels[entries], self._words[entries]
+
+    def _cut_off(self, count: int, rng: np.random.Generator) -> tuple[Floats, Indices, Indices]:
+        entries = _pick(self._keyword_odds, count, rng)
+        entries[::3] = _pick(self._any_odds, len(entries[::3]), rng)
+        paces, lengths = self._paced(entries, rng)
+        lost = rng.uniform(0.4, 0.85, count) * lengths
+        starts = np.where(rng.random(count) < 0.5, -lost, self._frames - lengths + lost)
+        return self._as(self._unknown, self._place(entries, starts, paces))
+
+    def _run_together(
+        self, count: int, rng: np.random.Generator
+    ) -> tuple[Floats, Indices, Indices]:
+        entries = _pick(self._keyword_odds, count, rng)
+        paces, lengths = self._paced(entries, rng)
+        starts = rng.random(count) * (self._frames - lengths)
+        power = self._place(entries, starts, paces)
+        before, after = (
+            self._beside(power, starts, starts + lengths, side * rng.uniform(0.1, 2, count), rng)
+            for side in (-1, 1)
+        )
+        return self._as(self._unknown, power + before + after)
+
+    def _speech(self, count: int, rng: np.random.Generator) -> tuple[Floats, Indices, Indices]:
+        places = self._material.speech.random_places(count, self._frames, rng)
+        if len(self.hard_speech):
+            hard = rng.choice(self.hard_speech, count * 3 // 5)
+            hard[:, 1] += rng.integers(-3, 4, len(hard))
+            places[: len(hard)] = hard
+        codes = self._material.speech.windows(places, self._frames)
+        return self._as(self._unknown, power_from_codes(codes))
+
+    def _silence(self, count: int, rng: np.random.Generator) -> tuple[Floats, Indices, Indices]:
+        # Noise also starts and stops within a window, and some streams are exact zeros.
+        edges = rng.integers(-4 * self._frames, 4 * self._frames, (count, 1, 1))
+        time = np.arange(self._frames)[:, None]
+        heard = np.where(edges < 0, time < -edges, time >= self._frames - edges)
+        power = self._noise(count, rng) * heard * decibels(rng, -20, 5, count)
+        return self._as(self._unknown + 1, power * sometimes(rng, 0.95, count))
+
+    def _noise(self, count: int, rng: np.random.Generator) -> Floats:
+        codes = self._material.noise.windows(rng.choice(self._silences, count), self._frames)
+        return self._augment.coloured(power_from_codes(codes), rng, 4)
+
+    def _background(
+        self,
+        power: Floats,
+        has_voice: np.ndarray[tuple[int], np.dtype[np.bool_]],
+        rng: np.random.Generator,
+    ) -> Floats:
+        count, speech = len(power), self._material.speech
+        noise = self._noise(count, rng)
+        ratio = decibels(rng, -30, -self._mix.lowest_snr_db, count)
+        if len(speech):
+            rows = np.flatnonzero(has_voice & (rng.random(count) < 0.15))
+            voices = speech.windows(
+                speech.random_places(3 * len(rows), self._frames, rng), self._frames
+            )
+            babble = power_from_codes(voices).reshape(3, len(rows), *power.shape[1:])
+            noise[rows] = babble[0] + babble[1:].sum(axis=0) * sometimes(rng, 0.6, len(rows))
+            ratio[rows] = decibels(rng, -30, -9, len(rows))  # any louder, and it is a sentence
+        return self._augment.under(
+            power, noise, ratio * sometimes(rng, self._mix.noise_chance, count)
+        )
+
+    @staticmethod
+    def _as(label: int, power: Floats) -> tuple[Floats, Indices, Indices]:
+        return power, np.full(len(power), label), np.full(len(power), NO_WORD)
+
+
+def _trust(sizes: Floats) -> Floats:
+    """A word with a handful of clips adds variety but should not crowd out the well-recorded."""
+    return np.clip(sizes / 60, 0.1, 1)
+
+
+def _pick(cumulative_odds: Floats, count: int, rng: np.random.Generator) -> Indices:
+    return np.searchsorted(cumulative_odds, rng.random(count) * cumulative_odds[-1], "right")

@@ -1,0 +1,136 @@
+"""A list of layers to a Keras network: the one definition for training and for export."""
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from kws.arrays import Codes, Floats
+from kws.errors import KwsError
+from kws.frontend import INPUT_SCALE, FrontEnd
+from kws.model import Model
+from kws.training.architectures import Layer
+from kws.training.framework import keras, tf
+
+Tensor = Any
+KerasModel = Any
+
+
+class _Normalization(keras.layers.BatchNormalization):  # type: ignore[misc]
+    """Keras 3 dropped the fused kernel, which makes a step on a CPU about a quarter shorter."""
+
+    def call(self, inputs: Tensor, training: bool = False) -> Tensor:
+        if not (training and self.trainable):
+            return super().call(inputs, training=False)
+        outputs, *moments = tf.compat.v1.nn.fused_batch_norm(
+            inputs, self.gamma.value, self.beta.value, epsilon=self.epsilon
+        )
+        for average, moment in zip((self.moving_mean, self.moving_variance), moments, strict=True):
+            average.assign(self.momentum * average + (1 - self.momentum) * moment)
+        return outputs
+
+
+class _Builder:
+    """One method per kind of layer."""
+
+    def __init__(self) -> None:
+        self._names = (f"layer{number:04}" for number in itertools.count())
+
+    def conv(self, x: Tensor, **shape: Any) -> Tensor:
+        return keras.layers.ReLU()(self._linear(x, **shape))
+
+    def block(self, x: Tensor, channels: int, width: int, stride: int) -> Tensor:
+        y = self.conv(x, channels=channels, kernel=(1, width), strides=(1, stride))
+        y = self._linear(y, channels, (1, width))
+        if stride > 1 or x.shape[-1] != channels:
+            x = self._linear(x, channels, (1, 1), (1, stride))
+        return keras.layers.ReLU()(x + y)
+
+    def fold(self, x: Tensor) -> Tensor:
+        # Time moves to the last spatial axis, along which CPU kernels vectorize.
+        return keras.layers.Reshape((1, x.shape[1], x.shape[2] * x.shape[3]))(x)
+
+    def max_pool(self, x: Tensor) -> Tensor:
+        return keras.layers.MaxPooling2D()(x)
+
+    def average(self, x: Tensor) -> Tensor:
+        return self.flatten(keras.layers.AveragePooling2D(x.shape[1:3])(x))
+
+    def flatten(self, x: Tensor) -> Tensor:
+        return keras.layers.Reshape((math.prod(x.shape[1:]),))(x)
+
+    def dense(self, x: Tensor, units: int) -> Tensor:
+        return keras.layers.Dense(units, "relu", name=next(self._names))(x)
+
+    def dropout(self, x: Tensor, rate: float) -> Tensor:
+        return keras.layers.Dropout(rate)(x)
+
+    def logits(self, x: Tensor, count: int) -> Tensor:
+        return keras.layers.Dense(count, dtype="float32", name=next(self._names))(x)
+
+    def _linear(
+        self,
+        x: Tensor,
+        channels: int,
+        kernel: Sequence[int],
+        strides: Sequence[int] = (1, 1),
+        padding: str = "same",
+        normalize: bool = True,
+    ) -> Tensor:
+        x = keras.layers.Conv2D(
+            channels, kernel, strides, padding, use_bias=not normalize, name=next(self._names)
+        )(x)
+        return _Normalization(momentum=0.95, name=next(self._names))(x) if normalize else x
+
+
+def build(layers: Sequence[Layer], frontend: FrontEnd, label_count: int) -> KerasModel:
+    """[n, frames, bands, 1] scaled codes to [n, labels] logits."""
+    builder = _Builder()
+    x = inputs = keras.Input((frontend.window_frames, frontend.bands, 1))
+    for layer in layers:
+        settings = dict(layer)
+        x = getattr(builder, settings.pop("kind"))(x, **settings)
+    return keras.Model(inputs, builder.logits(x, label_count))
+
+
+def as_input(codes: Codes) -> Floats:
+    return codes[..., None] * np.float32(INPUT_SCALE)
+
+
+def predictor(network: KerasModel) -> Callable[[Codes], Floats]:
+    """[n, frames, bands] codes to logits, traced once."""
+    signature = [tf.TensorSpec(network.input_shape)]
+    run = tf.function(lambda x: network(x, training=False), signature, autograph=False)
+    return lambda codes: run(as_input(codes)).numpy()
+
+
+def _variables(network: KerasModel) -> list[Any]:
+    """In the order that `build` made them. Keras's own order may change between its releases."""
+    weighted = [layer for layer in network.layers if layer.weights]
+    return [v for layer in sorted(weighted, key=lambda layer: layer.name) for v in layer.weights]
+
+
+def pack_weights(network: KerasModel) -> bytes:
+    return b"".join(variable.numpy().astype("<f4").tobytes() for variable in _variables(network))
+
+
+def unpack_weights(network: KerasModel, packed: bytes) -> None:
+    variables = _variables(network)
+    ends = np.cumsum([np.prod(variable.shape) for variable in variables])
+    if ends[-1] * 4 != len(packed):
+        raise ValueError("the weights do not fit the layers")
+    for variable, values in zip(
+        variables, np.split(np.frombuffer(packed, "<f4"), ends), strict=False
+    ):
+        variable.assign(values.reshape(variable.shape))
+
+
+def float_network(model: Model) -> KerasModel:
+    try:
+        network = build(model.layers, model.frontend, len(model.labels))
+        unpack_weights(network, model.weights)
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise KwsError(f"the model's float network is damaged ({error}): train it again") from error
+    return network

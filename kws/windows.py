@@ -1,0 +1,60 @@
+"""Where windows fall: in a stream, in background noise, and in a clip."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from kws.arrays import Floats
+from kws.errors import KwsError
+from kws.frontend import RATE_HZ, FrontEnd
+
+DEFAULT_HOP_S = 0.5
+SHORTEST_HOP_S, LONGEST_HOP_S = 0.1, 0.5
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Windows end on ticks, about 0.1 s apart. The hop says which ticks are always scored."""
+
+    tick_frames: int
+    tick_samples: int
+    hop_samples: int
+
+    @classmethod
+    def of(cls, frontend: FrontEnd, hop_s: float = DEFAULT_HOP_S) -> "Grid":
+        if not SHORTEST_HOP_S <= hop_s <= LONGEST_HOP_S:
+            raise KwsError(
+                f"a hop of {hop_s:g} s is not supported: use {SHORTEST_HOP_S} to {LONGEST_HOP_S} "
+                "(a longer hop lets words fall between windows)"
+            )
+        frames = max(1, round(SHORTEST_HOP_S * RATE_HZ / frontend.step_samples))
+        return cls(frames, frames * frontend.step_samples, round(hop_s * RATE_HZ))
+
+    def next_hop(self, tick: int) -> int:
+        """The first tick after `tick` that begins a new hop."""
+        hop_start = (tick * self.tick_samples // self.hop_samples + 1) * self.hop_samples
+        return -(-hop_start // self.tick_samples)
+
+    def window_ends(self, frames: int, window_frames: int) -> Iterator[int]:
+        """The frame at which each hop's window ends, for windows that lie whole in `frames`."""
+        tick = 0
+        while (end := (tick := self.next_hop(tick)) * self.tick_frames) <= frames:
+            if end >= window_frames:
+                yield end
+
+
+def fit_clip(samples: Floats, length: int) -> Floats:
+    """Exactly `length` samples: a short clip amid silence, or the loudest stretch of a long one."""
+    spare = len(samples) - length
+    if spare <= 0:
+        centred = samples - samples.mean() if len(samples) else samples  # DC would click
+        return np.pad(centred, (-spare // 2, -spare - -spare // 2))
+    energy = np.cumsum(np.square(samples - samples.mean(), dtype=np.float64))
+    held = energy[length - 1 :] - np.append(0, energy[:spare])
+    # Every start that keeps the word whole holds nearly the same energy: take the middle one.
+    weak = np.flatnonzero(held < 0.98 * held.max())
+    after = np.searchsorted(weak, held.argmax())
+    edges = np.concatenate([[-1], weak, [spare + 1]])
+    start = (edges[after] + edges[after + 1]) // 2
+    return samples[start : start + length]
