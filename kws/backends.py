@@ -56,7 +56,7 @@ BACKENDS = ("litert", "onnx")
 
 
 def open_network(model: Model, backend: str = "litert") -> Network:
-    """Load the network and run it once, so that a broken one fails now and not at the first word."""
+    """Load the network and run it once, so that a broken one fails now, not at the first word."""
     if backend not in BACKENDS:
         raise KwsError(f"there is no back end {backend!r}: use {' or '.join(BACKENDS)}")
     silence = np.full((model.frontend.window_frames, model.frontend.bands), SILENT_CODE, np.int8)

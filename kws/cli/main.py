@@ -14,12 +14,17 @@ from kws.errors import KwsError
 COMMANDS = {
     "listen": "print the keywords heard from a microphone, a file or a pipe",
     "classify": "label short clips",
+    "serve": "offer wake words to Home Assistant over the Wyoming protocol",
     "devices": "list microphones",
+    "doctor": "check the install and the microphone",
     "info": "describe a model",
     "train": "train and quantize a model on folders of words",
     "calibrate": "quantize a model again and set its thresholds on other audio",
     "evaluate": "measure accuracy, recall and false accepts",
     "export": "write a model out for other runtimes and microcontrollers",
+    "firmware": "build exported C and run it on the host or an emulated board",
+    "bench": "measure latency, CPU and memory on this machine",
+    "compare": "compare classical models and networks on labelled audio",
 }
 
 _TRAIN_PACKAGES = ("keras", "librosa", "matplotlib", "onnx", "scipy", "sklearn", "tensorflow")

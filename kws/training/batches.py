@@ -83,7 +83,7 @@ class Batches:
         return Batch(codes, labels, words)
 
     def _place(self, entries: Indices, starts: Floats, paces: Floats) -> Floats:
-        """Each entry's word begun at frame `starts` of a window, and spoken `paces` times faster."""
+        """Each entry's word begun at frame `starts` of a window, spoken `paces` times faster."""
         tape = self._material.words
         frames = (np.arange(self._frames) - starts[:, None]) * paces[:, None]
         frames = np.rint(frames + tape.word_starts[entries, None]).astype(np.int64)

@@ -12,7 +12,7 @@ _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # from Jordan et al., 2024
 
 
 def _orthogonalized(gradient: Tensor) -> Tensor:
-    """The same directions with every singular value near one, scaled to the size of an Adam step."""
+    """The same directions with every singular value near one, at the size of an Adam step."""
     x = tf.reshape(gradient, (-1, gradient.shape[-1]))
     tall = x.shape[0] > x.shape[1]
     x = tf.transpose(x) if tall else x
