@@ -1,0 +1,94 @@
+"""An evaluation's headline figures, for people and for programs."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
+from typing import Any, NamedTuple
+
+from kws.evaluation.estimates import Estimate, middle, rate, share
+from kws.evaluation.measure import LOW_GAIN_DB, NOISY_SNR_DB, Evaluation
+from kws.evaluation.streams import Outcome
+from kws.training.corpus import Clip
+
+_CONDITIONS = {
+    "low_gain": f"recall at {LOW_GAIN_DB} dB gain",
+    "clipped": "recall when clipped",
+    "noisy": f"recall in noise at {NOISY_SNR_DB} dB",
+    "room": "recall in rooms",
+}
+HEADINGS = ("measure", "value", "95% interval", "count")
+
+
+class Figure(NamedTuple):
+    title: str
+    estimate: Estimate
+    form: str = "{:.1%}"
+    counted: str = "{:,} of {:,}"
+
+    def cells(self) -> list[str]:
+        show, found = self.form.format, self.estimate
+        interval = f"{show(found.low)} to {show(found.high)}"
+        count = self.counted.format(found.count, found.total)
+        return [self.title, show(found.value), interval, count]
+
+
+def recall_of(outcome: Outcome) -> Estimate:
+    return share(len(outcome.caught), len(outcome.spoken))
+
+
+def recall_by(outcome: Outcome, key: Callable[[Clip], str]) -> dict[str, Estimate]:
+    caught = defaultdict(list)
+    for word, delay_s in zip(outcome.spoken, outcome.delays_s, strict=True):
+        caught[key(word.clip)].append(delay_s is not None)
+    return {name: share(sum(each), len(each)) for name, each in sorted(caught.items())}
+
+
+def headlines(evaluation: Evaluation) -> Iterator[tuple[str, Figure]]:
+    """Each figure that could be measured, after its name in JSON."""
+    guesses, quiet = evaluation.guesses, evaluation.quiet
+    right = sum(guess.label == guess.truth for guess in guesses)
+    yield "clip_accuracy", Figure("clip accuracy", share(right, len(guesses)), "{:.2%}")
+    yield "recall", Figure("recall", recall_of(quiet))
+    extras = rate(quiet.extras, len(quiet.spoken))
+    yield "extras", Figure("extras", extras, "{:.2%}", "{:,} in {:,} words")
+    if per_hour := evaluation.false_accept_rate:
+        figure = Figure("false accepts an hour", per_hour, "{:.2f}", "{:,} in {:.2f} h")
+        yield "false_accepts_per_hour", figure
+    if quiet.caught:
+        delay = middle(quiet.caught, len(quiet.spoken))
+        yield "median_delay_s", Figure("median delay", delay, "{:.2f} s")
+    for name, outcome in evaluation.harder.items():
+        yield f"recall_{name}", Figure(_CONDITIONS[name], recall_of(outcome))
+
+
+def by_command(evaluation: Evaluation) -> list[Figure]:
+    found = recall_by(evaluation.quiet, lambda clip: clip.word)
+    keywords = evaluation.listener.model.keywords
+    return [Figure(word, found[word]) for word in keywords if word in found]
+
+
+def as_json(evaluation: Evaluation) -> dict[str, Any]:
+    listener = evaluation.listener
+    return {
+        "hop_s": listener.hop_s,
+        "sensitivity": listener.sensitivity,
+        "backend": listener.backend,
+        **{name: asdict(figure.estimate) for name, figure in headlines(evaluation)},
+        "recall_by_command": {one.title: asdict(one.estimate) for one in by_command(evaluation)},
+    }
+
+
+def as_text(evaluation: Evaluation) -> str:
+    figures = [figure for _, figure in headlines(evaluation)]
+    figures += [one._replace(title=f"recall of {one.title}") for one in by_command(evaluation)]
+    return aligned([HEADINGS, *(figure.cells() for figure in figures)])
+
+
+def aligned(rows: Sequence[Sequence[str]], names: int = 1) -> str:
+    """A table for a terminal: the first `names` columns to the left, figures to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    pads = [str.ljust] * names + [str.rjust] * (len(widths) - names)
+    return "\n".join(
+        "  ".join(pad(cell, width) for pad, cell, width in zip(pads, row, widths, strict=True))
+        for row in rows
+    )
