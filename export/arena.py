@@ -1,0 +1,33 @@
+"""Where each activation lives, so that those never needed together share memory."""
+
+from dataclasses import dataclass
+
+from kws.export.graph import Graph, Tensor
+
+
+@dataclass(frozen=True)
+class Arena:
+    offsets: dict[Tensor, int]
+    size_bytes: int
+
+    @classmethod
+    def plan(cls, graph: Graph) -> "Arena":
+        """Largest first, each at the lowest offset that is free for as long as it lives."""
+        owner = {graph.input: graph.input}  # a reshaped tensor is its input under another name
+        lives = {graph.input: {0}}
+        for step, operator in enumerate(graph.operators):
+            reshaped = operator.name == "RESHAPE"
+            owner[operator.output] = owner[operator.inputs[0]] if reshaped else operator.output
+            for tensor in owner.keys() & (*operator.inputs, operator.output):
+                born = min(lives.get(owner[tensor], {step}))
+                lives[owner[tensor]] = set(range(born, step + 1))
+
+        placed: dict[Tensor, int] = {}
+        for tensor in sorted(lives, key=lambda tensor: -tensor.size):
+            offset = 0
+            for other in sorted(placed, key=placed.__getitem__):
+                if lives[other] & lives[tensor] and placed[other] < offset + tensor.size:
+                    offset = max(offset, placed[other] + other.size)
+            placed[tensor] = offset
+        size_bytes = max(offset + tensor.size for tensor, offset in placed.items())
+        return cls({tensor: placed[owner[tensor]] for tensor in owner}, size_bytes)

@@ -1,0 +1,48 @@
+"""The ONNX network with the front end in its graph: samples in, probabilities out."""
+
+import numpy as np
+import onnx
+import onnx.parser
+from kws.export.bundle import Job
+
+from kws.frontend import CODE_AT_0_DB, CODES_PER_DB, SILENT_CODE
+
+_AROUND_THE_NETWORK = """
+kws (float[1, {samples}] audio) => (float[1, {labels}] probabilities) {{
+    signal = Unsqueeze(audio, last_axis)
+    spectrum = STFT(signal, step, hann)
+    power = ReduceSumSquare<axes = [3], keepdims = 0>(spectrum)
+    mel = MatMul(power, filters)
+    audible = Max(mel, floor)
+    nepers = Log(audible)
+    image = Unsqueeze(nepers, last_axis)
+    codes = QuantizeLinear(image, nepers_per_code, code_at_0_db)
+    probabilities = DequantizeLinear(scores, score_scale, score_zero_point)
+}}
+"""
+
+
+def with_front_end(job: Job) -> bytes:
+    frontend, output = job.model.frontend, job.graph.output
+    constants = {
+        "last_axis": np.array([-1], np.int64),
+        "step": np.array(frontend.step_samples, np.int64),
+        "hann": frontend.hann,
+        "filters": frontend.filters.T,
+        "floor": np.array(10 ** ((SILENT_CODE - CODE_AT_0_DB) / CODES_PER_DB / 10), np.float32),
+        "nepers_per_code": np.array(np.log(10) / 10 / CODES_PER_DB, np.float32),
+        "code_at_0_db": np.array(CODE_AT_0_DB, np.int8),
+        "score_scale": np.array(output.scale, np.float32),
+        "score_zero_point": np.array(output.zero_point, np.int8),
+    }
+    model = onnx.load_from_string(job.model.onnx)
+    graph = onnx.parser.parse_graph(
+        _AROUND_THE_NETWORK.format(samples=frontend.window_samples, labels=len(job.model.labels))
+    )
+    last = graph.node.pop()
+    graph.node.extend([*model.graph.node, last])
+    graph.initializer.extend(model.graph.initializer)
+    graph.initializer.extend(onnx.numpy_helper.from_array(v, name) for name, v in constants.items())
+    model.graph.CopyFrom(graph)
+    serialized: bytes = model.SerializeToString()
+    return serialized

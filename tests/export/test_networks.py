@@ -1,0 +1,112 @@
+"""The .tflite and .onnx exports, opened as a stranger would: with their runtimes and the README."""
+
+import json
+import re
+from dataclasses import replace
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+import soundfile
+from ai_edge_litert.interpreter import Interpreter
+from kws.export.bundle import Job
+from kws.export.targets import export
+from support import assert_refused, run_kws, say
+
+from kws.model import Model
+from kws.windows import fit_clip
+
+
+class Stranger:
+    def __init__(self, folder):
+        self.folder = folder
+        self.manifest = json.loads((folder / "onnx/model.json").read_text())
+        recipe = {}
+        readme = (folder / "tflite/README.md").read_text()
+        exec(re.search(r"```python(.*?)```", readme, re.DOTALL)[1], recipe)
+        self.codes = lambda audio: recipe["codes"](audio, folder / "tflite/model.json")
+        self._tflite = Interpreter(str(folder / "tflite/model.tflite"), num_threads=1)
+        self._tflite.allocate_tensors()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        self._onnx, self._audio = (
+            onnxruntime.InferenceSession(folder / "onnx" / name, options)
+            for name in ("model.onnx", "model_audio.onnx")
+        )
+
+    def probabilities(self, audio):
+        """From model.tflite, model.onnx and model_audio.onnx."""
+        audio = fit_clip(audio, self.manifest["frontend"]["window_samples"])
+        codes, output = self.codes(audio), self.manifest["output"]
+        self._tflite.set_tensor(self._tflite.get_input_details()[0]["index"], codes)
+        self._tflite.invoke()
+        scores = [
+            self._tflite.get_tensor(self._tflite.get_output_details()[0]["index"]),
+            self._onnx.run(["scores"], {"codes": codes})[0],
+        ]
+        scaled = (np.concatenate(scores, dtype=float) - output["zero_point"]) * output["scale"]
+        return np.concatenate([scaled, *self._audio.run(["probabilities"], {"audio": audio[None]})])
+
+
+@pytest.fixture(scope="module")
+def stranger(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("exports")
+    for target in ("tflite", "onnx"):
+        done = run_kws("export", "--target", target, "--out", folder / target)
+        assert done.returncode == 0, done.stderr
+        assert re.search("flash .* RAM .* MACs", done.stdout)
+    return Stranger(folder)
+
+
+@pytest.mark.parametrize("name", ["model.onnx", "model_audio.onnx"])
+def test_onnx_files_pass_the_checker(stranger, name):
+    onnx.checker.check_model(stranger.folder / "onnx" / name, full_check=True)
+
+
+def test_the_readme_recipe_gives_the_front_ends_codes(stranger):
+    frontend = Model.load().frontend
+    audio = fit_clip(say("left"), frontend.window_samples)
+    difference = stranger.codes(audio)[0, :, :, 0].astype(int) - frontend.codes(audio)
+    assert np.abs(difference).max() <= 1
+    assert np.mean(difference != 0) < 0.002
+
+
+def test_every_file_hears_digital_silence_as_silence(stranger):
+    best = stranger.probabilities(np.zeros(16_000, np.float32)).argmax(axis=1)
+    assert [stranger.manifest["labels"][index] for index in best] == ["silence"] * 3
+
+
+def test_the_three_files_agree_on_the_test_set(stranger, data):
+    clips = sorted((data / "speech_commands_test").glob("*/*.wav"))
+    assert len(clips) == 4890
+    tflite, from_codes, from_audio = np.transpose(
+        [
+            stranger.probabilities(soundfile.read(c, dtype="float32")[0]).argmax(axis=1)
+            for c in clips
+        ]
+    )
+    assert np.mean(tflite == from_codes) >= 0.995
+    assert np.mean(tflite == from_audio) >= 0.995
+    labels = np.array(stranger.manifest["labels"])
+    assert np.mean(labels[tflite] == [clip.parent.name.strip("_") for clip in clips]) > 0.6
+
+
+def test_credits_and_provenance_travel_with_the_model(tmp_path):
+    provenance = {"credits": ["Words by Zoë, CC BY 4.0"], "seed": 7}
+    export(Job(replace(Model.load("tiny"), provenance=provenance)), "tflite", tmp_path)
+    assert "- Words by Zoë, CC BY 4.0" in (tmp_path / "README.md").read_text("utf-8")
+    assert json.loads((tmp_path / "model.json").read_text())["provenance"] == provenance
+
+
+def test_mistakes_are_refused_and_write_nothing(tmp_path):
+    model = Model.load("tiny")
+    replace(model, tflite=model.tflite[:2000]).save(tmp_path / "cut.kws")
+    for arguments, phrase in [
+        (["--target", "coreml"], "no target 'coreml'"),
+        (["--target", "tflite", "--model", tmp_path / "cut.kws"], "damaged"),
+        (["--target", "tflite", "--hop", "3"], "hop of 3 s"),
+        (["--target", "tflite", "--prefix", "2-lights"], "C name"),
+    ]:
+        assert_refused(run_kws("export", *arguments, "--out", tmp_path / "out"), phrase)
+    assert not (tmp_path / "out").exists()
