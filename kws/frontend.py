@@ -20,7 +20,8 @@ INPUT_SCALE = 1 / 64  # the float network sees code * INPUT_SCALE, the int8 one 
 _CODES_PER_NEPER = np.float32(CODES_PER_DB * 10 / np.log(10))
 _CODE_GAIN = 10 ** (CODE_AT_0_DB / CODES_PER_DB / 10)
 _QUIETEST, _LOUDEST = np.exp(np.array([SILENT_CODE, 127], np.float32) / _CODES_PER_NEPER)
-_BLOCK_FRAMES = 128  # stays in cache, and under the size at which BLAS wakes its threads
+_BLOCK_FRAMES = 128  # stays in cache
+_LARGEST_PRODUCT = 1 << 18  # multiply-adds; past it OpenBLAS may wake threads, which then spin
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +64,7 @@ class FrontEnd:
         # Unscaled, numpy 2 picks its float64 transform, which takes twice as long.
         power = np.abs(np.fft.rfft(frames * self.hann, norm="forward"))
         power *= power
-        out[...] = _round_to_codes(np.dot(power, self._weights))
+        out[...] = _round_to_codes(self._mel(power))
 
     def codes(self, samples: Floats) -> Codes:
         """[frames, bands] for a whole recording."""
@@ -73,6 +74,13 @@ class FrontEnd:
             block = slice(start, start + _BLOCK_FRAMES)
             self.encode(frames[block], out[block])
         return out
+
+    def _mel(self, power: Floats) -> Floats:
+        level = np.empty((len(power), self.bands), np.float32)
+        rows = max(1, _LARGEST_PRODUCT // self._weights.size)
+        for start in range(0, len(power), rows):
+            np.matmul(power[start : start + rows], self._weights, level[start : start + rows])
+        return level
 
 
 def _round_to_codes(level: Floats) -> Floats:

@@ -7,14 +7,14 @@ same run of windows at every hop, and one set of thresholds serves them all.
 
 import numpy as np
 
-from kws.arrays import Samples
+from kws.arrays import Floats, Samples
 from kws.backends import Network
 from kws.errors import KwsError
 from kws.frontend import INT16_SCALE, SILENT_CODE, FrontEnd
 from kws.smoothing import Candidate, Smoothing
 from kws.windows import Grid
 
-_INT16 = np.dtype(np.int16)
+_INT16, _FLOAT32 = np.dtype(np.int16), np.dtype(np.float32)
 _FROM_INT16 = np.float32(1 / INT16_SCALE)
 _LOUDEST_MEAN_SQUARE = 16.0  # 12 dB above full scale
 
@@ -38,50 +38,65 @@ class Scanner:
         self._samples.fill(0)
         self._codes.fill(SILENT_CODE)
         self._tick = 0
+        # Samples wait as bytes, which take a tenth of the time that numpy takes to convert a chunk.
+        self._waiting = bytearray()
+        self._dtype: np.dtype[np.int16] | np.dtype[np.float32] = _INT16
         self._wait_for(self._grid.next_hop(0))
 
     @property
     def heard_samples(self) -> int:
-        return self._tick * self._grid.tick_samples + self._filled - self._overlap
+        return (self._tick + self._ticks_due) * self._grid.tick_samples - self._wanted
 
     @property
     def wanted_samples(self) -> int:
         """How many more samples it takes before the next window is scored."""
-        return self._due - self._filled
+        return self._wanted
 
     def feed(self, samples: Samples) -> list[Candidate]:
         # Work is done in blocks that the grid chooses, so chunking cannot change a single bit.
-        samples = _full_scale(samples)
+        samples = _checked(samples)
+        if samples.dtype != self._dtype:
+            self._change_to_floats()
+            samples = _full_scale(samples)
         found: list[Candidate] = []
-        while len(samples) >= (wanted := self._due - self._filled):
-            self._samples[self._filled : self._due] = samples[:wanted]
+        while len(samples) >= (wanted := self._wanted):
+            self._waiting += samples[:wanted].tobytes()
             samples = samples[wanted:]
             found += self._step()
-        end = self._filled + len(samples)
-        self._samples[self._filled : end] = samples
-        self._filled = end
+        self._waiting += samples.tobytes()
+        self._wanted -= len(samples)
         return found
 
     def flush(self) -> list[Candidate]:
         """Slide the last sounds through the window, then start afresh."""
         heard = self.heard_samples
         # Holding the last value is silence to the front end, with no click from a DC offset.
-        tail = np.full(self._frontend.window_samples, self._samples[self._filled - 1])
+        last = np.append(self._samples[self._overlap - 1], self._waiting_floats())[-1]
+        tail = np.full(self._frontend.window_samples, last)
         found = self.feed(tail.clip(-1, 1))
         self.reset()
         return [candidate._replace(heard_samples=heard) for candidate in found]
 
     def _wait_for(self, tick: int) -> None:
         self._ticks_due = tick - self._tick
-        self._filled = self._overlap
-        self._due = self._overlap + self._ticks_due * self._grid.tick_samples
+        self._wanted = self._ticks_due * self._grid.tick_samples
+
+    def _waiting_floats(self) -> Floats:
+        return _full_scale(np.frombuffer(self._waiting, self._dtype))
+
+    def _change_to_floats(self) -> None:
+        if self._dtype == _INT16:
+            self._waiting, self._dtype = bytearray(self._waiting_floats().tobytes()), _FLOAT32
 
     def _step(self) -> list[Candidate]:
         ticks, codes = self._ticks_due, self._codes
         frames = ticks * self._grid.tick_frames
+        fresh = ticks * self._grid.tick_samples
+        self._samples[self._overlap : self._overlap + fresh] = self._waiting_floats()
+        self._waiting = bytearray()
         codes[:-frames] = codes[frames:]
         self._frontend.encode(self._frames[:frames], codes[-frames:])
-        self._samples[: self._overlap] = self._samples[self._due - self._overlap : self._due]
+        self._samples[: self._overlap] = self._samples[fresh : fresh + self._overlap]
         self._tick += ticks
 
         found: list[Candidate] = []
@@ -97,18 +112,27 @@ class Scanner:
         return found
 
 
-def _full_scale(samples: Samples) -> Samples:
-    """Mono floats in which 1.0 is full scale, or a refusal."""
+def _full_scale(samples: Samples) -> Floats:
+    floats = samples.astype(_FLOAT32, copy=False)
+    if samples.dtype == _INT16:
+        floats *= _FROM_INT16
+    return floats
+
+
+def _checked(samples: Samples) -> Samples:
+    """Mono int16, mono float32 in which 1.0 is full scale, or a refusal."""
     samples = np.asarray(samples)
     if samples.ndim != 1:
         if samples.shape[1:] != (1,):
             raise KwsError(f"samples have shape {samples.shape}: pass a 1-D array of mono audio")
         samples = samples[:, 0]
     if samples.dtype == _INT16:
-        return samples * _FROM_INT16
-    if samples.dtype.kind != "f":
-        raise KwsError(f"samples are {samples.dtype}: pass int16, or floats between -1 and 1")
-    if not np.dot(samples, samples) <= _LOUDEST_MEAN_SQUARE * len(samples):
+        return samples
+    if samples.dtype != _FLOAT32:
+        if samples.dtype.kind != "f":
+            raise KwsError(f"samples are {samples.dtype}: pass int16, or floats between -1 and 1")
+        samples = samples.astype(_FLOAT32)  # a long float64 product would wake BLAS's threads
+    if not float(samples.dot(samples)) <= _LOUDEST_MEAN_SQUARE * len(samples):
         if not np.isfinite(samples).all():
             raise KwsError("samples contain NaN or infinity: check the audio source")
         raise KwsError("float samples are far outside -1 to 1: divide by 32768, or pass int16")
