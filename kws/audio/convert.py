@@ -3,7 +3,10 @@
 import numpy as np
 
 from kws.arrays import Floats
+from kws.errors import KwsError
 from kws.frontend import RATE_HZ
+
+LOWEST_RATE_HZ, HIGHEST_RATE_HZ = 4_000, 384_000
 
 _MEMORY_S = 2.0
 _SWITCH_RATIO = 4.0
@@ -13,6 +16,10 @@ class Converter:
     """Follows the strongest channel: a mean would halve a dead pair and cancel an inverted one."""
 
     def __init__(self, rate_hz: int, channels: int) -> None:
+        if not LOWEST_RATE_HZ <= rate_hz <= HIGHEST_RATE_HZ:
+            raise KwsError(
+                f"its sample rate is {rate_hz} Hz: use {LOWEST_RATE_HZ} to {HIGHEST_RATE_HZ} Hz"
+            )
         self._rate_hz = rate_hz
         self._energy = np.zeros(channels)
         self._channel = 0

@@ -1,0 +1,178 @@
+"""A thread that keeps a PortAudio stream open through unplugging and sound-server failures.
+
+Any call into PortAudio can hang while a sound server is frozen, so they are all made here, and the
+thread that reads the audio stays free to stop.
+"""
+
+import logging
+import threading
+from collections import deque
+from dataclasses import dataclass
+from typing import Any
+
+from kws.audio import devices
+from kws.audio.devices import Device, Unavailable
+from kws.frontend import RATE_HZ
+from kws.quiet import native_stderr_hidden
+
+log = logging.getLogger(__name__)
+
+BLOCK_S = 0.1  # one tick of the window grid; shorter blocks only add wake-ups
+BACKLOG_S = 3.0
+_STALL_S = 1.5
+_FIRST_RETRY_S, _LONGEST_RETRY_S = 0.25, 2.0
+_CLOSE_S = 0.3
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a device agreed to."""
+
+    name: str
+    rate_hz: int
+    channels: int
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.rate_hz} Hz, {'mono' if self.channels == 1 else 'stereo'})"
+
+
+@dataclass(frozen=True)
+class Block:
+    setup: Setup
+    data: bytes  # interleaved float32
+    muted: bool
+
+
+class Capture:
+    def __init__(self, device: str | None, wait: bool) -> None:
+        self.setup: Setup | None = None
+        self.muted = False
+        self.dropouts = 0
+        self._device, self._wait = device, wait
+        self._blocks: deque[Block] = deque(maxlen=round(BACKLOG_S / BLOCK_S))
+        self._wanted = 1
+        self._was_muted = self._flowing = False
+        self._error: Exception | None = None
+        self._changed = threading.Condition()
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="kws capture", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def opened(self, timeout_s: float | None) -> bool:
+        """Wait for the first stream."""
+        with self._changed:
+            self._changed.wait_for(lambda: self.setup or self._error, timeout_s)
+        if self._error:
+            raise self._error
+        return self.setup is not None
+
+    def take(self, at_least: int) -> list[Block]:
+        """Every waiting block, once there are `at_least`. Empty once closed."""
+        with self._changed:
+            self._wanted = min(at_least, round(BACKLOG_S / BLOCK_S / 2))
+            while len(self._blocks) < self._wanted:
+                if self._error:
+                    raise self._error
+                if self._closing.is_set():
+                    return []
+                self._changed.wait()
+            blocks = list(self._blocks)
+            self._blocks.clear()
+        return blocks
+
+    def close(self) -> None:
+        with self._changed:
+            self._closing.set()
+            self._changed.notify_all()
+        self._thread.join(_CLOSE_S)
+        if self._thread.is_alive():
+            devices.abandon()
+
+    def _run(self) -> None:
+        try:
+            self._keep_open()
+        except Exception as error:  # raised again in the reader, which must not go deaf unawares
+            with self._changed:
+                self._error = error
+                self._changed.notify_all()
+
+    def _keep_open(self) -> None:
+        retry_s, problem = _FIRST_RETRY_S, ""
+        while True:
+            try:
+                stream = self._open()
+            except Unavailable as error:
+                if not self._wait:
+                    raise
+                if problem != (problem := str(error)):
+                    log.warning("waiting, because %s", problem)
+            else:
+                retry_s, problem = _FIRST_RETRY_S, ""
+                self._watch(stream)
+            if self._closing.wait(retry_s):
+                return
+            retry_s = min(2 * retry_s, _LONGEST_RETRY_S)
+            devices.rescan()
+
+    def _open(self) -> Any:
+        device = devices.choose(devices.microphones(), self._device)
+        sounddevice = devices.portaudio()
+        for rate_hz in dict.fromkeys((RATE_HZ, device.rate_hz, 48_000)):
+            try:
+                return self._start(device, rate_hz)
+            except sounddevice.PortAudioError as error:
+                reason = error.args[0]
+        raise Unavailable(
+            f"{device.name!r} cannot be opened ({reason}): close any program that keeps it busy, "
+            "or choose another from `kws devices`"
+        )
+
+    def _start(self, device: Device, rate_hz: int) -> Any:
+        # Asked for one channel, a stereo device gives its left, which may be the dead one.
+        setup = Setup(device.name, rate_hz, min(2, device.channels))
+        with native_stderr_hidden():
+            stream = devices.portaudio().RawInputStream(
+                device=device.index,
+                samplerate=rate_hz,
+                channels=setup.channels,
+                dtype="float32",
+                blocksize=round(BLOCK_S * rate_hz),
+                latency=BLOCK_S,
+                callback=lambda data, _frames, _time, status: self._copy(setup, data, status),
+            )
+        stream.start()
+        if self.setup:
+            log.info("reopened %s", setup)
+        with self._changed:
+            self.setup = setup
+            self._changed.notify_all()
+        return stream
+
+    def _copy(self, setup: Setup, data: Any, status: Any) -> None:
+        """On PortAudio's thread."""
+        # The block in which muting ends began while it was on.
+        muted, self._was_muted = self.muted or self._was_muted, self.muted
+        blocks = self._blocks
+        with self._changed:
+            if status.input_overflow or (len(blocks) == blocks.maxlen and not blocks[0].muted):
+                self.dropouts += 1
+            blocks.append(Block(setup, bytes(len(data) if muted else data), muted))
+            self._flowing = True
+            if len(blocks) >= self._wanted:
+                self._changed.notify_all()
+
+    def _watch(self, stream: Any) -> None:
+        """Until the audio stops or we close. A frozen server's stream still says it is active."""
+        try:
+            while not self._closing.wait(_STALL_S):
+                if not self._flowing:
+                    problem = f"{self.setup} stopped sending audio"
+                    if not self._wait:
+                        raise Unavailable(f"{problem}: check its cable and the sound server")
+                    log.warning("%s; reopening it", problem)
+                    return
+                self._flowing = False
+        finally:
+            stream.close()

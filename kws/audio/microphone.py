@@ -1,0 +1,122 @@
+"""A microphone as an iterator over blocks of 16 kHz mono."""
+
+import logging
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import groupby
+from typing import Self
+
+import numpy as np
+
+from kws.arrays import Floats
+from kws.audio.capture import BLOCK_S, Capture, Setup
+from kws.audio.convert import Converter
+from kws.audio.devices import Unavailable
+from kws.frontend import RATE_HZ
+
+log = logging.getLogger(__name__)
+
+_OPEN_S = 10.0
+_ZEROS_S = 3.0
+_FROZEN = "the sound server does not answer: restart it"
+
+
+class Microphone:
+    """Open it with `with`, then iterate over it or call `read`.
+
+    `device` is part of a name from `kws devices`. A device that is missing, busy or lost is waited
+    for and reopened; with `wait=False` it raises `KwsError` instead.
+    """
+
+    def __init__(self, device: str | None = None, *, wait: bool = True) -> None:
+        self._capture = Capture(device, wait)
+        self._wait = wait
+        self._converters: dict[Setup, Converter] = {}
+        self._report_at_dropouts = 1
+        self._zero_blocks = 0
+
+    def __enter__(self) -> Self:
+        self._capture.start()
+        try:
+            if not self._capture.opened(_OPEN_S):
+                if not self._wait:
+                    raise Unavailable(_FROZEN)
+                log.warning("still waiting for the microphone; `kws doctor` can say why")
+                self._capture.opened(None)
+        except BaseException:
+            self.close()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __iter__(self) -> Iterator[Floats]:
+        while (samples := self.read()) is not None:
+            yield samples
+
+    def __str__(self) -> str:
+        return str(self._capture.setup)
+
+    @property
+    def dropouts(self) -> int:
+        """How often audio was lost because it was not read in time."""
+        return self._capture.dropouts
+
+    def close(self) -> None:
+        """Release the device. From another thread, this ends the iteration."""
+        self._capture.close()
+
+    def mute(self) -> None:
+        """Replace what is captured from now on with silence. The device stays open."""
+        self._capture.muted = True
+
+    def resume(self) -> None:
+        self._capture.muted = False
+
+    @contextmanager
+    def muted(self) -> Iterator[None]:
+        self.mute()
+        try:
+            yield
+        finally:
+            self.resume()
+
+    def read(self, samples: int = 1) -> Floats | None:
+        """All the audio not yet read, after sleeping until that is about `samples` or more."""
+        runs = self.read_channels(samples)
+        if not runs:
+            return None
+        for setup, _ in runs:
+            if setup not in self._converters:
+                self._converters[setup] = Converter(setup.rate_hz, setup.channels)
+        return np.concatenate([self._converters[setup](frames) for setup, frames in runs])
+
+    def read_channels(self, samples: int = 1) -> list[tuple[Setup, Floats]]:
+        """As `read`, but unconverted: [frames, channels] for each way that the device was open."""
+        blocks = self._capture.take(max(1, math.ceil(samples / (BLOCK_S * RATE_HZ))))
+        self._report_dropouts()
+        self._report_zeros([block.data for block in blocks if not block.muted])
+        runs = []
+        for setup, run in groupby(blocks, lambda block: block.setup):
+            data = bytearray().join(block.data for block in run)
+            runs.append((setup, np.frombuffer(data, np.float32).reshape(-1, setup.channels)))
+        return runs
+
+    def _report_dropouts(self) -> None:
+        if self.dropouts >= self._report_at_dropouts:
+            log.warning("audio was lost because it was not read in time (%d so far)", self.dropouts)
+            self._report_at_dropouts = 2 * self.dropouts  # months of this must not fill a log
+
+    def _report_zeros(self, blocks: list[bytes]) -> None:
+        limit = round(_ZEROS_S / BLOCK_S)
+        for data in blocks:
+            if self._zero_blocks >= limit:
+                return  # said once
+            self._zero_blocks = self._zero_blocks + 1 if data == bytes(len(data)) else 0
+            if self._zero_blocks == limit:
+                log.warning(
+                    "the microphone gives only zeros: it may be muted (see alsamixer), be the "
+                    "wrong device (see `kws devices`), or lack this program's permission to record"
+                )

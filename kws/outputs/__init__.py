@@ -1,0 +1,1 @@
+"""What happens when a word is heard."""
