@@ -1,8 +1,8 @@
 """Per-keyword thresholds for a stated rate of false accepts, set on the int8 network.
 
 A few hours of audio hold only a handful of events near the threshold, too few to place ten
-thresholds by counting. But events thin out about exponentially in the score's log-odds, so the
-many weak ones give each keyword's level and a shared slope, and the thresholds are read off that.
+thresholds one by one. So the many weak events give each keyword's offset, and how fast events thin
+out with the score's log-odds; the few strong ones give only the level that all keywords share.
 """
 
 import logging
@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 UNCALIBRATED = 0.8
 LOWEST, HIGHEST = 0.5, 0.99
+_HIGHEST_GUESS = 0.88  # recall falls steeply above this, so only counted events may push past it
 _SPEEDS = (1.0, 0.9, 1.1)  # other speeds stand in for other speakers
 _WEAK_LOG_ODDS, _LOG_ODDS_STEP = -1.0, 0.25
 _PRIOR_SLOPE, _PRIOR_EVENTS = 0.7, 5
@@ -82,16 +83,21 @@ def fit_thresholds(model: Model, recordings: list[Recording], per_hour: float) -
     excess = (survivors.sum() - survivors[0].sum() / 2) * _LOG_ODDS_STEP
     slope = float((excess + _PRIOR_SLOPE * _PRIOR_EVENTS) / (survivors[0].sum() + _PRIOR_EVENTS))
 
-    def spread(base: float) -> Floats:
-        # Half of the way to equal shares: a confusable word is not made deaf to spare the others.
-        log_odds: Floats = base + slope * np.log(weak) / 2
-        return log_odds.clip(_log_odds(LOWEST), _log_odds(HIGHEST))
+    # Half of the way to equal shares: a confusable word is not made deaf to spare the others.
+    spread = slope * np.log(weak / weak.max()) / 2
+    lowest, highest = _log_odds(LOWEST), _log_odds(HIGHEST)
 
-    def meets_rate(base: float) -> bool:
-        expected = (weak * np.exp((_WEAK_LOG_ODDS - spread(base)) / slope)).sum()
-        return bool(expected <= allowed and counts(spread(base)).sum() <= allowed)
+    def lowest_with(events: float) -> Floats:
+        def few_enough(base: float) -> bool:
+            return bool(counts((base + spread).clip(lowest, highest)).sum() <= events)
 
-    log_odds = spread(_least(meets_rate, -10.0, _log_odds(HIGHEST)))
+        return (_least(few_enough, lowest, highest - spread.min()) + spread).clip(lowest, highest)
+
+    log_odds = lowest_with(allowed)
+    if allowed < _EVENTS_FOR_CONFIDENCE:
+        beyond = slope * math.log(_EVENTS_FOR_CONFIDENCE / allowed)
+        extrapolated = lowest_with(_EVENTS_FOR_CONFIDENCE) + beyond
+        log_odds = np.maximum(log_odds, extrapolated.clip(None, _log_odds(_HIGHEST_GUESS)))
     if counts(log_odds).sum() > allowed:
         log.warning("even the highest thresholds give more false accepts than asked: train longer")
     return replace(at(log_odds), log_odds_per_decade=round(slope * math.log(10), 3))

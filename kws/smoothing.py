@@ -32,7 +32,7 @@ class Candidate(NamedTuple):
 @dataclass(frozen=True)
 class Smoothing:
     thresholds: tuple[float, ...]  # per keyword, on the mean score
-    mean_ticks: int = 3  # windows in the mean
+    mean_ticks: int = 4  # windows in the mean
     gate: float = 0.1  # the score that makes a window a candidate
     release: float = 0.3  # a word that fired may fire again once it has scored below this
     refractory_ticks: int = 6  # no event follows another sooner than this
@@ -76,10 +76,9 @@ class Smoother:
 
     def push(self, candidate: Candidate) -> Detection | None:
         tick, heard_samples, scores = candidate
-        if tick != self._last_tick + 1:
-            self._run.clear()
-            self._held = None
-        elif self._held is not None and scores[self._held] < self._release:
+        fallen = self._held is not None and scores[self._held] < self._release
+        if fallen or tick != self._last_tick + 1:
+            self._run.clear()  # or the scores of the word just gone would fire it again
             self._held = None
         self._last_tick = tick
         self._run.append(scores)

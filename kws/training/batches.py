@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -15,17 +15,19 @@ from kws.windows import Grid
 NO_WORD = -1
 _FEWEST_CLIPS_TO_NAME = 5
 
+_Examples: TypeAlias = tuple[Floats, Indices, Indices]  # mel power, labels, words
+
 
 @dataclass(frozen=True)
 class Mix:
     """Shares of a batch, which are also the class weights, and how rough the conditions are."""
 
     keywords: float = 0.55
-    other_words: float = 0.21
+    other_words: float = 0.18
     cut_off: float = 0.06  # "stop" without its start is "up"
-    run_together: float = 0.03  # a keyword inside a sentence
-    speech: float = 0.11
-    silence: float = 0.04
+    run_together: float = 0.05  # a keyword inside a sentence
+    speech: float = 0.13
+    silence: float = 0.03
     noise_chance: float = 0.6
     lowest_snr_db: float = 0.0
     mask_chance: float = 0.4
@@ -106,7 +108,7 @@ class Batches:
         loudness = self._augment.loudness
         return other * (loudness(power) / loudness(whole) * decibels(rng, -5, 5, len(power)))
 
-    def _whole(self, entries: Indices, rng: np.random.Generator) -> tuple[Floats, Indices, Indices]:
+    def _whole(self, entries: Indices, rng: np.random.Generator) -> _Examples:
         paces, lengths = self._paced(entries, rng)
         starts = rng.random(len(entries)) * (self._frames - lengths + 1) - 0.5
         power = self._place(entries, starts, paces)
@@ -115,7 +117,7 @@ class Batches:
         power[few] += self._beside(power[few], starts[few], (starts + lengths)[few], gaps, rng)
         return power, self._labels[entries], self._words[entries]
 
-    def _cut_off(self, count: int, rng: np.random.Generator) -> tuple[Floats, Indices, Indices]:
+    def _cut_off(self, count: int, rng: np.random.Generator) -> _Examples:
         entries = _pick(self._keyword_odds, count, rng)
         entries[::3] = _pick(self._any_odds, len(entries[::3]), rng)
         paces, lengths = self._paced(entries, rng)
@@ -123,20 +125,34 @@ class Batches:
         starts = np.where(rng.random(count) < 0.5, -lost, self._frames - lengths + lost)
         return self._as(self._unknown, self._place(entries, starts, paces))
 
-    def _run_together(
-        self, count: int, rng: np.random.Generator
-    ) -> tuple[Floats, Indices, Indices]:
+    def _run_together(self, count: int, rng: np.random.Generator) -> _Examples:
+        """A keyword that ends a sentence, begins one, or stands in the middle of one."""
         entries = _pick(self._keyword_odds, count, rng)
         paces, lengths = self._paced(entries, rng)
-        starts = rng.random(count) * (self._frames - lengths)
-        power = self._place(entries, starts, paces)
-        before, after = (
-            self._beside(power, starts, starts + lengths, side * rng.uniform(0.1, 2, count), rng)
-            for side in (-1, 1)
-        )
-        return self._as(self._unknown, power + before + after)
+        spare = np.maximum(self._frames - lengths, 0)
+        shape = rng.random(count)
+        is_first, is_last = shape < 0.2, shape > 0.45
+        # The side with the other words keeps enough of the window to show them.
+        starts = rng.uniform(np.where(is_first, 0, 0.3), np.where(is_last, 1, 0.7)) * spare
+        word = power = self._place(entries, starts, paces)
+        time = np.arange(self._frames)
+        for side, absent in ((-1, is_first), (1, is_last)):
+            gaps = side * rng.uniform(0.1, 2, count)
+            other = self._beside(word, starts, starts + lengths, gaps, rng)
+            if len(self._material.speech):
+                edge = (starts if side < 0 else starts + lengths) + gaps
+                talk = self._talk(count, rng) * (side * (time - edge[:, None]) > 0)[..., None]
+                talk = self._augment.under(word, talk, decibels(rng, -6, 2, count))
+                other = np.where(sometimes(rng, 0.6, count), talk, other)
+            power = power + other * ~absent[:, None, None]
+        return self._as(self._unknown, power)
 
-    def _speech(self, count: int, rng: np.random.Generator) -> tuple[Floats, Indices, Indices]:
+    def _talk(self, count: int, rng: np.random.Generator) -> Floats:
+        speech = self._material.speech
+        places = speech.random_places(count, self._frames, rng)
+        return power_from_codes(speech.windows(places, self._frames))
+
+    def _speech(self, count: int, rng: np.random.Generator) -> _Examples:
         places = self._material.speech.random_places(count, self._frames, rng)
         if len(self.hard_speech):
             hard = rng.choice(self.hard_speech, count * 3 // 5)
@@ -145,7 +161,7 @@ class Batches:
         codes = self._material.speech.windows(places, self._frames)
         return self._as(self._unknown, power_from_codes(codes))
 
-    def _silence(self, count: int, rng: np.random.Generator) -> tuple[Floats, Indices, Indices]:
+    def _silence(self, count: int, rng: np.random.Generator) -> _Examples:
         # Noise also starts and stops within a window, and some streams are exact zeros.
         edges = rng.integers(-4 * self._frames, 4 * self._frames, (count, 1, 1))
         time = np.arange(self._frames)[:, None]
@@ -168,10 +184,7 @@ class Batches:
         ratio = decibels(rng, -30, -self._mix.lowest_snr_db, count)
         if len(speech):
             rows = np.flatnonzero(has_voice & (rng.random(count) < 0.15))
-            voices = speech.windows(
-                speech.random_places(3 * len(rows), self._frames, rng), self._frames
-            )
-            babble = power_from_codes(voices).reshape(3, len(rows), *power.shape[1:])
+            babble = self._talk(3 * len(rows), rng).reshape(3, len(rows), *power.shape[1:])
             noise[rows] = babble[0] + babble[1:].sum(axis=0) * sometimes(rng, 0.6, len(rows))
             ratio[rows] = decibels(rng, -30, -9, len(rows))  # any louder, and it is a sentence
         return self._augment.under(
@@ -179,7 +192,7 @@ class Batches:
         )
 
     @staticmethod
-    def _as(label: int, power: Floats) -> tuple[Floats, Indices, Indices]:
+    def _as(label: int, power: Floats) -> _Examples:
         return power, np.full(len(power), label), np.full(len(power), NO_WORD)
 
 
