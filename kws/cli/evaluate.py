@@ -19,6 +19,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="test",
         help="the part to use of folders that are split; default test",
     )
+    add_outputs(parser)
+
+
+def add_outputs(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--report", type=Path, metavar="DIR", help="also write DIR/index.html")
     options.add_json(parser)
 
 
@@ -28,6 +33,10 @@ def run(args: argparse.Namespace) -> None:
     from kws.evaluation.trial import Listener, Trial
     from kws.model import Model
 
+    if args.report:  # a missing extra or a bad folder should not show only after the work
+        from kws.evaluation.report import save_report
+
+        args.report.mkdir(parents=True, exist_ok=True)
     model = Model.load(args.model)
     hop_s = model.hop_s if args.hop is None else args.hop
     evaluation = evaluate(
@@ -35,3 +44,6 @@ def run(args: argparse.Namespace) -> None:
         Trial.find(args.data, args.speech, args.noise, args.rooms, args.split),
     )
     print(json.dumps(summary.as_json(evaluation)) if args.json else summary.as_text(evaluation))
+    if args.report:
+        title = f"{Path(args.model).name} on {args.data.resolve().name}"
+        save_report(evaluation, title, args.report / "index.html")

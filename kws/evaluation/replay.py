@@ -21,9 +21,11 @@ class Recording:
         return [found for found in map(push, self.candidates) if found]
 
 
-def record(model: Model, audio: Iterable[Floats], hop_s: float) -> Recording:
+def record(
+    model: Model, audio: Iterable[Floats], hop_s: float, backend: str = "litert"
+) -> Recording:
     grid = Grid.of(model.frontend, hop_s)
-    scanner = Scanner(model.frontend, open_network(model), grid, model.smoothing)
+    scanner = Scanner(model.frontend, open_network(model, backend), grid, model.smoothing)
     candidates = [candidate for block in audio for candidate in scanner.feed(block)]
     samples = scanner.heard_samples
     return Recording(candidates + scanner.flush(), samples)

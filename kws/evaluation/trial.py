@@ -61,9 +61,12 @@ class Trial:
 
     def running_speech(self) -> Iterator[Floats]:
         """Every file, as one stream, a block at a time."""
+        return (block for _, block in self.speech_blocks())
+
+    def speech_blocks(self) -> Iterator[tuple[Path, Floats]]:
         for path in self.speech:
             try:
-                yield from stream_file(path)
+                yield from ((path, block) for block in stream_file(path))
             except (KwsError, OSError) as error:
                 log.warning("skipped: %s", error)
 

@@ -1,0 +1,181 @@
+"""The page that `kws evaluate --report` writes."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from kws.audio.files import read_file
+from kws.evaluation import confusion, excerpts, page, summary, sweeps
+from kws.evaluation.charts import BLUE, RED, chart, error_bars
+from kws.evaluation.measure import Evaluation
+from kws.evaluation.page import Html, beside, section, tag
+from kws.evaluation.summary import HEADINGS, Figure
+from kws.windows import fit_clip
+
+_WORST = 10
+
+
+def save_report(evaluation: Evaluation, title: str, path: Path) -> None:
+    listener = evaluation.listener
+    lead = (
+        f"The int8 network through {listener.backend}, at a hop of {listener.hop_s:g} s and a "
+        f"sensitivity of {listener.sensitivity:g}. Ranges are 95% confidence intervals."
+    )
+    sections = (_headlines, _trade_off, _commands, _noise, _speakers, _clips, _errors)
+    page.save(path, title, lead, *(make(evaluation) for make in sections))
+
+
+def _table(subject: str, figures: list[Figure]) -> Html:
+    return page.table([subject, "recall", *HEADINGS[2:]], [one.cells() for one in figures])
+
+
+def _headlines(evaluation: Evaluation) -> Html:
+    cards = [
+        tag("div", title, tag("strong", value), tag("small", interval), tag("small", count))
+        for title, value, interval, count in (f.cells() for _, f in summary.headlines(evaluation))
+    ]
+    return tag("div", *cards, class_="cards")
+
+
+def _trade_off(evaluation: Evaluation) -> Html:
+    title = "Misses against false accepts"
+    if not evaluation.speech_hours:
+        return section(title, "Not measured: give running speech with --speech.")
+    points = sweeps.by_sensitivity(evaluation)
+    chosen = points[evaluation.listener.sensitivity]
+
+    def draw(axes: Axes) -> None:
+        rates = [point.false_accepts_per_hour.value for point in points.values()]
+        axes.plot(rates, [1 - point.recall.value for point in points.values()], ".-")
+        axes.errorbar(
+            chosen.false_accepts_per_hour.value,
+            1 - chosen.recall.value,
+            error_bars([chosen.recall])[::-1],
+            error_bars([chosen.false_accepts_per_hour]),
+            "o",
+            color=RED,
+            capsize=3,
+        )
+        axes.set_ylim(bottom=0)
+
+    rows = [
+        [
+            f"{sensitivity:g}",
+            f"{1 - recall.value:.1%}",
+            f"{per_hour.value:.2f}",
+            f"{per_hour.low:.2f} to {per_hour.high:.2f}",
+            f"{per_hour.count:,}",
+        ]
+        for sensitivity, (recall, per_hour) in points.items()
+    ]
+    return section(
+        title,
+        f"{len(evaluation.commands):,} commands and {evaluation.speech_hours:.2f} hours of running "
+        "speech, at each --sensitivity. The red point is the one reported above.",
+        beside(
+            chart("Commands missed", "false accepts an hour", "", draw, "y"),
+            page.table(["sensitivity", "missed", "false an hour", "95% interval", "events"], rows),
+        ),
+    )
+
+
+def _commands(evaluation: Evaluation) -> Html:
+    delays_s = evaluation.quiet.caught
+
+    def draw(axes: Axes) -> None:
+        axes.hist(delays_s, 30, color=BLUE)
+        axes.axvline(float(np.median(delays_s)), color=RED)
+
+    return section(
+        "Commands and delay",
+        "Clips played in a row, in quiet, at random phase to the hop. Delay runs from the end of "
+        "the word to the event; the red line is its median.",
+        beside(
+            chart("Commands caught, by delay", "seconds", "", draw) if delays_s else "",
+            _table("command", summary.by_command(evaluation)),
+        ),
+    )
+
+
+def _noise(evaluation: Evaluation) -> Html:
+    if not evaluation.trial.noises:
+        return section("Noise", "Not measured: give recordings of noise with --noise.")
+    figures = [Figure("no noise", summary.recall_of(evaluation.quiet))]
+    figures += [Figure(f"{snr} dB", one) for snr, one in sweeps.by_noise_level(evaluation).items()]
+
+    def draw(axes: Axes) -> None:
+        recalls = [figure.estimate for figure in figures]
+        levels = [figure.title for figure in figures]
+        axes.errorbar(levels, [one.value for one in recalls], error_bars(recalls), capsize=3)
+        axes.set_ylim(0, 1)
+
+    return section(
+        "Noise",
+        f"{len(evaluation.trial.noises):,} recordings of noise, this far below each word's "
+        "loudest 0.3 s.",
+        beside(chart("Recall", "signal to noise", "", draw, "y"), _table("level", figures)),
+    )
+
+
+def _speakers(evaluation: Evaluation) -> Html:
+    recalls = summary.recall_by(evaluation.quiet, lambda clip: clip.speaker)
+    if len(recalls) == len(evaluation.commands):
+        return section("Speakers", "Not measured: name clips SPEAKER_NUMBER, as in ann_3.wav.")
+    # By the top of the interval, so that one miss out of one does not head the list.
+    worst = sorted(recalls, key=lambda name: (recalls[name].high, recalls[name].value))[:_WORST]
+
+    def draw(axes: Axes) -> None:
+        axes.hist([one.value for one in recalls.values()], 20, (0, 1), color=BLUE, rwidth=0.9)
+
+    return section(
+        "Speakers",
+        f"Recall in quiet for each of {len(recalls):,} speakers. The table lists those who are "
+        "most surely heard worst.",
+        beside(
+            chart("Speakers, by recall", "recall", "", draw, "x"),
+            _table("speaker", [Figure(name, recalls[name]) for name in worst]),
+        ),
+    )
+
+
+def _clips(evaluation: Evaluation) -> Html:
+    labels = evaluation.listener.model.labels
+    counts = np.zeros((len(labels), len(labels)), np.int64)
+    for guess in evaluation.guesses:
+        counts[labels.index(guess.truth), labels.index(guess.label)] += 1
+    return section(
+        "Clips",
+        "One label a clip, with no threshold. Rows are true labels; columns are the model's.",
+        beside(confusion.matrix(labels, counts), confusion.per_class(labels, counts)),
+    )
+
+
+def _errors(evaluation: Evaluation) -> Html:
+    wrong = [guess for guess in evaluation.guesses if guess.label != guess.truth]
+    clips = []
+    for clip, _, label, score in sorted(wrong, key=lambda guess: -guess.score)[:_WORST]:
+        samples = read_file(clip.path)
+        player = excerpts.player(fit_clip(samples, min(len(samples), excerpts.EXCERPT_SAMPLES)))
+        clips.append([f"{clip.path.parent.name}/{clip.path.name}", label, f"{score:.2f}", player])
+    surest = sorted(evaluation.false_accepts, key=lambda event: -event.score)[:_WORST]
+    events = [
+        [
+            f"{path.name} at {at_s:.1f} s",
+            event.label,
+            f"{event.score:.2f}",
+            excerpts.player(samples),
+        ]
+        for event, path, at_s, samples in excerpts.leading_up_to(
+            surest, evaluation.trial.speech_blocks()
+        )
+    ]
+    tables = [
+        page.table([subject, "heard as", "score", "audio"], rows, names=2)
+        for subject, rows in (("wrong clip", clips), ("false accept", events))
+        if rows
+    ]
+    explanation = "The mistakes that the model was surest of. Whoever gets this page can hear them."
+    return section(
+        "Worst errors", explanation if tables else "No wrong clip or false accept.", *tables
+    )

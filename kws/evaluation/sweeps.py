@@ -1,0 +1,53 @@
+"""Recall as the sensitivity or the noise changes."""
+
+import logging
+from typing import NamedTuple
+
+from kws.evaluation import conditions, streams
+from kws.evaluation.estimates import Estimate, rate
+from kws.evaluation.measure import NOISY_SNR_DB, Evaluation
+from kws.evaluation.replay import record
+from kws.evaluation.streams import WordStream
+from kws.evaluation.summary import recall_of
+
+log = logging.getLogger(__name__)
+
+_SENSITIVITIES = (0.0, 0.125, 0.25, 0.375, 0.5, 0.625, 0.75, 0.875, 1.0)
+_SNRS_DB = (20, NOISY_SNR_DB, 5, 0)
+
+
+class OperatingPoint(NamedTuple):
+    recall: Estimate
+    false_accepts_per_hour: Estimate
+
+
+def by_sensitivity(evaluation: Evaluation) -> dict[float, OperatingPoint]:
+    """The audio is scanned once, and only the smoothing is run again."""
+    log.info("replaying at other sensitivities")
+    listener, model = evaluation.listener, evaluation.listener.model
+    stream = WordStream(evaluation.commands)
+    words, speech = (
+        record(model, audio, listener.hop_s, listener.backend)
+        for audio in (stream, evaluation.trial.running_speech())
+    )
+
+    def at(sensitivity: float) -> OperatingPoint:
+        smoothing = model.smoothing.at_sensitivity(sensitivity)
+        outcome = streams.match(stream.spoken, words.detections(model.keywords, smoothing))
+        events = len(speech.detections(model.keywords, smoothing))
+        return OperatingPoint(recall_of(outcome), rate(events, evaluation.speech_hours))
+
+    return {value: at(value) for value in sorted({*_SENSITIVITIES, listener.sensitivity})}
+
+
+def by_noise_level(evaluation: Evaluation) -> dict[int, Estimate]:
+    log.info("streaming at other noise levels")
+    spotter = evaluation.listener.spotter()
+
+    def at(snr_db: int) -> Estimate:
+        if snr_db == NOISY_SNR_DB:
+            return recall_of(evaluation.harder["noisy"])
+        condition = conditions.noisy(evaluation.trial.noises, snr_db)
+        return recall_of(streams.recall(spotter, WordStream(evaluation.commands, condition)))
+
+    return {snr_db: at(snr_db) for snr_db in _SNRS_DB}
