@@ -21,7 +21,7 @@ _CODES_PER_NEPER = np.float32(CODES_PER_DB * 10 / np.log(10))
 _CODE_GAIN = 10 ** (CODE_AT_0_DB / CODES_PER_DB / 10)
 _QUIETEST, _LOUDEST = np.exp(np.array([SILENT_CODE, 127], np.float32) / _CODES_PER_NEPER)
 _BLOCK_FRAMES = 128  # stays in cache
-_LARGEST_PRODUCT = 1 << 18  # multiply-adds; past it OpenBLAS may wake threads, which then spin
+_GROUP_BANDS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,10 +46,20 @@ class FrontEnd:
         return np.hanning(self.frame_samples + 1)[:-1].astype(np.float32)
 
     @cached_property
-    def _weights(self) -> Floats:
-        """[bins, bands], with the code offset and the FFT's scaling folded in."""
-        gain = _CODE_GAIN * self.frame_samples**2
-        return np.ascontiguousarray(self.filters.T * gain, np.float32)
+    def _groups(self) -> list[tuple[slice, slice, Floats]]:
+        """The filters as (bins, bands, weights), with the code offset and FFT scaling folded in.
+
+        A few bands at a time skip most of the zeros. They also keep each product under the size at
+        which BLAS wakes its threads, which would then spin for longer than the work takes.
+        """
+        weights = self.filters.T * (_CODE_GAIN * self.frame_samples**2)
+        groups = []
+        for first in range(0, self.bands, _GROUP_BANDS):
+            bands = slice(first, first + _GROUP_BANDS)
+            used = weights[:, bands].any(axis=1)
+            bins = slice(int(used.argmax()), len(used) - int(used[::-1].argmax()))
+            groups.append((bins, bands, np.ascontiguousarray(weights[bins, bands], np.float32)))
+        return groups
 
     def frames(self, samples: Floats) -> Floats:
         """A [frames, frame_samples] view of every whole frame."""
@@ -64,7 +74,10 @@ class FrontEnd:
         # Unscaled, numpy 2 picks its float64 transform, which takes twice as long.
         power = np.abs(np.fft.rfft(frames * self.hann, norm="forward"))
         power *= power
-        out[...] = _round_to_codes(self._mel(power))
+        level = np.empty(out.shape, np.float32)
+        for bins, bands, weights in self._groups:
+            np.matmul(power[:, bins], weights, level[:, bands])
+        out[...] = _round_to_codes(level)
 
     def codes(self, samples: Floats) -> Codes:
         """[frames, bands] for a whole recording."""
@@ -74,13 +87,6 @@ class FrontEnd:
             block = slice(start, start + _BLOCK_FRAMES)
             self.encode(frames[block], out[block])
         return out
-
-    def _mel(self, power: Floats) -> Floats:
-        level = np.empty((len(power), self.bands), np.float32)
-        rows = max(1, _LARGEST_PRODUCT // self._weights.size)
-        for start in range(0, len(power), rows):
-            np.matmul(power[start : start + rows], self._weights, level[start : start + rows])
-        return level
 
 
 def _round_to_codes(level: Floats) -> Floats:
