@@ -56,8 +56,8 @@ class FrontEnd:
         groups = []
         for first in range(0, self.bands, _GROUP_BANDS):
             bands = slice(first, first + _GROUP_BANDS)
-            used = weights[:, bands].any(axis=1)
-            bins = slice(int(used.argmax()), len(used) - int(used[::-1].argmax()))
+            used, _ = weights[:, bands].nonzero()
+            bins = slice(int(min(used, default=0)), int(max(used, default=0)) + 1)
             groups.append((bins, bands, np.ascontiguousarray(weights[bins, bands], np.float32)))
         return groups
 

@@ -5,6 +5,8 @@ buffer, and those after it as they arrive, until the scores fall again. Smoothin
 same run of windows at every hop, and one set of thresholds serves them all.
 """
 
+from typing import Any
+
 import numpy as np
 
 from kws.arrays import Floats, Samples
@@ -14,7 +16,8 @@ from kws.frontend import INT16_SCALE, SILENT_CODE, FrontEnd
 from kws.smoothing import Candidate, Smoothing
 from kws.windows import Grid
 
-_INT16, _FLOAT32 = np.dtype(np.int16), np.dtype(np.float32)
+_INT16: np.dtype[np.int16] = np.dtype(np.int16)
+_FLOAT32: np.dtype[np.float32] = np.dtype(np.float32)
 _FROM_INT16 = np.float32(1 / INT16_SCALE)
 _LOUDEST_MEAN_SQUARE = 16.0  # 12 dB above full scale
 
@@ -40,7 +43,7 @@ class Scanner:
         self._tick = 0
         # Samples wait as bytes, which take a tenth of the time that numpy takes to convert a chunk.
         self._waiting = bytearray()
-        self._dtype: np.dtype[np.int16] | np.dtype[np.float32] = _INT16
+        self._dtype: np.dtype[Any] = _INT16  # until the first floats arrive
         self._wait_for(self._grid.next_hop(0))
 
     @property
@@ -131,7 +134,7 @@ def _checked(samples: Samples) -> Samples:
     if samples.dtype != _FLOAT32:
         if samples.dtype.kind != "f":
             raise KwsError(f"samples are {samples.dtype}: pass int16, or floats between -1 and 1")
-        samples = samples.astype(_FLOAT32)  # a long float64 product would wake BLAS's threads
+        samples = samples.astype(np.float32)  # a long float64 product would wake BLAS's threads
     if not float(samples.dot(samples)) <= _LOUDEST_MEAN_SQUARE * len(samples):
         if not np.isfinite(samples).all():
             raise KwsError("samples contain NaN or infinity: check the audio source")

@@ -1,0 +1,138 @@
+"""Each keyword spotter, called as its own documentation shows. Runs in that spotter's environment.
+
+engines.py NAME                 listens to the microphone
+engines.py NAME AUDIO [CLOCK]   for each line "START END" on stdin, feeds those seconds of the
+                                raw int16 file and prints the CPU nanoseconds that it took, or
+                                the instructions if CLOCK is "instructions"
+"""
+
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+RATE_HZ = 16_000
+
+
+class Engine(NamedTuple):
+    feed: Callable[[Any], object]
+    prepare: Callable[[Any], object] = np.asarray  # int16 to what `feed` takes; never timed
+    chunk_samples: int = 1280
+
+
+def spotter(model: str = "default", hop: float | None = None, **feeding: Any) -> Engine:
+    import kws
+
+    return Engine(kws.Spotter(model, hop=hop).feed, **feeding)
+
+
+def micro_wakeword() -> Engine:
+    from pymicro_wakeword import MicroWakeWord, MicroWakeWordFeatures, Model
+
+    detector, features = MicroWakeWord.from_builtin(Model.OKAY_NABU), MicroWakeWordFeatures()
+
+    def feed(chunk: bytes) -> None:
+        for frame in features.process_streaming(chunk):
+            detector.process_streaming(frame)
+
+    return Engine(feed, np.ndarray.tobytes)
+
+
+def open_wakeword() -> Engine:
+    import openwakeword
+
+    return Engine(openwakeword.Model([openwakeword.models["alexa"]["model_path"]]).predict)
+
+
+def pocket_sphinx() -> Engine:
+    from pocketsphinx import Decoder
+
+    decoder = Decoder(keyphrase="hey computer", kws_threshold=1e-20, loglevel="FATAL")
+    decoder.start_utt()
+
+    def feed(chunk: bytes) -> None:
+        decoder.process_raw(chunk)
+        if decoder.hyp():
+            decoder.end_utt()
+            decoder.start_utt()
+
+    return Engine(feed, np.ndarray.tobytes)
+
+
+def naive() -> Engine:
+    """librosa on each whole window, then the float `cnn`. Its weights are untrained."""
+    import librosa
+
+    from kws.training.architectures import ARCHITECTURES
+    from kws.training.networks import build, predictor
+
+    cnn = ARCHITECTURES["cnn"]
+    frontend = cnn.frontend()
+    predict = predictor(build(cnn.layers, frontend, label_count=12))  # a traced tf.function
+    shape = {"n_fft": cnn.frame_samples, "hop_length": cnn.step_samples, "n_mels": frontend.bands}
+    audio = np.zeros(frontend.window_samples, np.float32)
+
+    def feed(chunk: Any) -> None:
+        nonlocal audio
+        audio = np.concatenate([audio, as_floats(chunk)])
+        while len(audio) >= frontend.window_samples:
+            window, audio = audio[: frontend.window_samples], audio[RATE_HZ // 2 :]
+            mel = librosa.feature.melspectrogram(y=window, sr=RATE_HZ, center=False, **shape)
+            predict(librosa.power_to_db(mel).T[None])
+
+    return Engine(feed)
+
+
+def as_floats(chunk: Any) -> Any:
+    return chunk / np.float32(32768)
+
+
+ENGINES: dict[str, Callable[[], Engine]] = {
+    "kws": spotter,
+    "kws, hop 0.1": partial(spotter, hop=0.1),
+    "kws, tiny": partial(spotter, "tiny"),
+    "kws, 10 ms chunks": partial(spotter, chunk_samples=160),
+    "kws, 10 ms float chunks": partial(spotter, prepare=as_floats, chunk_samples=160),
+    "pymicro-wakeword": micro_wakeword,
+    "openwakeword": open_wakeword,
+    "pocketsphinx": pocket_sphinx,
+    "librosa and Keras": naive,
+}
+
+
+def listen(engine: Engine) -> None:
+    import sounddevice
+
+    size = engine.chunk_samples
+    with sounddevice.InputStream(RATE_HZ, size, channels=1, dtype="int16") as microphone:
+        print("listening", file=sys.stderr, flush=True)
+        while True:
+            engine.feed(engine.prepare(microphone.read(size)[0][:, 0]))
+
+
+def replay(engine: Engine, path: str, clock_name: str = "cpu") -> None:
+    clock = time.process_time_ns
+    if clock_name == "instructions":
+        from instructions import executed as clock
+    audio = np.fromfile(path, np.int16)
+    for request in sys.stdin:
+        start, end = (int(seconds) * RATE_HZ for seconds in request.split())
+        pieces = audio[start:end].reshape(-1, engine.chunk_samples)
+        chunks, feed = list(map(engine.prepare, pieces)), engine.feed
+        began = clock()
+        for chunk in chunks:
+            feed(chunk)
+        print(clock() - began, flush=True)
+
+
+if __name__ == "__main__":
+    name, *source = sys.argv[1:]
+    chosen = ENGINES[name]()
+    chosen.feed(chosen.prepare(np.zeros(chosen.chunk_samples, np.int16)))
+    if source:
+        replay(chosen, *source)
+    else:
+        listen(chosen)

@@ -1,0 +1,262 @@
+"""kws beside other keyword spotters, on one core and the same audio.
+
+Prints Markdown tables and redraws the README's chart. Needs Linux, PulseAudio and the `test` extra.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+import soundfile
+from engines import ENGINES
+from environments import python_for
+from peers_chart import draw_comparison
+from running_speech import add_speech_option, running_speech
+from targets import Target, at_most, targets_table, times_less
+
+from kws.bench.machine import describe_machine
+from kws.bench.startup import peak_memory_mb
+from kws.bench.tables import table
+from kws.frontend import INT16_SCALE, RATE_HZ
+from kws.model import Model
+
+ROOT = Path(__file__).resolve().parent.parent
+sys.path.append(str(ROOT / "tests"))
+from rigs.microphones import PulseMicrophone  # noqa: E402
+
+PEER, NAIVE, BARE = "pymicro-wakeword", "librosa and Keras", "bare LiteRT script"
+LISTEN_OPTIONS = {"kws": [], "kws, hop 0.1": ["--hop=0.1"], "kws, tiny": ["--model=tiny"]}
+LISTENERS = (*LISTEN_OPTIONS, PEER, "openwakeword", "pocketsphinx", NAIVE)
+ROUND_S = 20  # of speech, flat out
+SETTLE_S = 1.0
+
+BARE_SCRIPT = """
+import sys
+from ai_edge_litert.interpreter import Interpreter
+network = Interpreter(sys.argv[1], num_threads=1)
+network.allocate_tensors()
+network.invoke()
+print("listening", file=sys.stderr, flush=True)
+"""
+
+
+@dataclass(frozen=True)
+class Plan:
+    flat_out_rounds: int = 15
+    live_rounds: int = 3
+    live_s: int = 5
+    start_rounds: int = 15
+    file_hours: float = 10
+
+
+@dataclass(frozen=True)
+class Live:
+    cpu_share: float
+    wake_ups_per_s: float
+    memory_mb: float
+    ready_s: float
+
+
+def python_of(engine: str) -> Path:
+    return Path(sys.executable) if engine == NAIVE else python_for(engine.partition(",")[0])
+
+
+def engine_command(engine: str) -> list[str | Path]:
+    return [python_of(engine), ROOT / "benchmarks/engines.py", engine]
+
+
+def listen_command(engine: str) -> list[str | Path]:
+    if engine in LISTEN_OPTIONS:
+        return [python_of(engine), "-m", "kws", "listen", *LISTEN_OPTIONS[engine]]
+    return engine_command(engine)
+
+
+@contextmanager
+def running(
+    command: Sequence[str | Path], env: dict[str, str], **pipes: int
+) -> Iterator[subprocess.Popen[str]]:
+    """On one core, and without any tuning of thread pools that this shell may hold."""
+    tuning = ("OPENBLAS_", "OMP_", "TF_NUM_")
+    env = {name: value for name, value in env.items() if not name.startswith(tuning)}
+    env |= {"ORT_DISABLE_TELEMETRY": "1", "PYTHONPATH": str(ROOT)}
+    pinned = ["taskset", "--cpu-list", str(max(os.sched_getaffinity(0))), *command]
+    with subprocess.Popen(pinned, env=env, text=True, **pipes) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@contextmanager
+def listening(command: Sequence[str | Path], env: dict[str, str]) -> Iterator[tuple[int, float]]:
+    """Its process id, and the seconds that it took to be ready."""
+    began, said = time.perf_counter(), []
+    with running(command, env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        for line in process.stderr:
+            if line.startswith("listening"):
+                yield process.pid, time.perf_counter() - began
+                return
+            said.append(line)
+    raise SystemExit(f"{command} did not start:\n{''.join(said)}")
+
+
+def scheduled(pid: int) -> np.ndarray:
+    """CPU seconds and times put on a core so far, over all of a process's threads."""
+    threads = [np.loadtxt(path) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")]
+    cpu_ns, _, turns = np.sum(threads, axis=0)
+    return np.array([cpu_ns / 1e9, turns])
+
+
+def measure_flat_out(audio: Path, rounds: int) -> dict[str, float]:
+    """CPU share. The engines take turns, so that a slow spell of the machine slows them all."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    used_ns = dict.fromkeys(ENGINES, 0)
+    with ExitStack() as stack:
+        workers = {
+            engine: stack.enter_context(
+                running([*engine_command(engine), audio], dict(os.environ), **pipes)
+            )
+            for engine in ENGINES
+        }
+        for number in range(rounds + 1):
+            for engine, worker in workers.items():
+                print(number * ROUND_S, (number + 1) * ROUND_S, file=worker.stdin, flush=True)
+                spent_ns = int(worker.stdout.readline())
+                if number:  # the first round warms up
+                    used_ns[engine] += spent_ns
+    return {engine: ns / 1e9 / (rounds * ROUND_S) for engine, ns in used_ns.items()}
+
+
+def measure_live(engine: str, microphone: PulseMicrophone, speech: np.ndarray) -> Live:
+    """The whole process, PortAudio included, while `speech` is spoken into the microphone."""
+    seconds = len(speech) / RATE_HZ - SETTLE_S
+    with (
+        listening(listen_command(engine), microphone.env) as (pid, ready_s),
+        ThreadPoolExecutor() as background,
+    ):
+        playing = background.submit(microphone.play, speech / INT16_SCALE)
+        time.sleep(SETTLE_S)
+        before = scheduled(pid)
+        time.sleep(seconds)
+        cpu_share, wake_ups = (scheduled(pid) - before) / seconds
+        playing.result()
+        return Live(cpu_share, wake_ups, peak_memory_mb(pid), ready_s)
+
+
+def measure_listeners(microphone: PulseMicrophone, speech: np.ndarray, plan: Plan) -> dict:
+    runs = {engine: [] for engine in LISTENERS}
+    for piece in np.array_split(speech, plan.live_rounds):
+        for engine, found in runs.items():
+            heard = piece[: round((SETTLE_S + plan.live_s) * RATE_HZ)]
+            found.append(measure_live(engine, microphone, heard))
+    return {
+        engine: Live(
+            np.mean([run.cpu_share for run in found]),
+            np.mean([run.wake_ups_per_s for run in found]),
+            max(run.memory_mb for run in found),
+            median(run.ready_s for run in found),
+        )
+        for engine, found in runs.items()
+    }
+
+
+def measure_start(microphone: PulseMicrophone, scratch: Path, rounds: int) -> dict[str, float]:
+    network = scratch / "default.tflite"
+    network.write_bytes(Model.load().tflite)
+    commands = {"kws": listen_command("kws"), BARE: [python_of("kws"), "-c", BARE_SCRIPT, network]}
+    times_s = {name: [] for name in commands}
+    for _ in range(rounds):
+        for name, command in commands.items():
+            with listening(command, microphone.env) as (_, ready_s):
+                times_s[name].append(ready_s)
+    return {name: median(values) for name, values in times_s.items()}
+
+
+def measure_file(speech: np.ndarray, scratch: Path, hours: float) -> tuple[float, float]:
+    """Seconds per hour of audio, and peak memory, of `kws listen --input` on a long WAV file."""
+    path = scratch / "long.wav"
+    with soundfile.SoundFile(path, "w", RATE_HZ, 1, "PCM_16") as file:
+        while (missing := round(hours * 3600 * RATE_HZ) - file.frames) > 0:
+            file.write(speech[:missing])
+    command = [*listen_command("kws"), "--input", path]
+    began, memory_mb = time.perf_counter(), 0.0
+    with running(command, dict(os.environ), stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            memory_mb = peak_memory_mb(process.pid) or memory_mb
+            time.sleep(0.02)
+        if process.returncode:
+            raise SystemExit(f"{command} failed")
+    return (time.perf_counter() - began) / hours, memory_mb
+
+
+def comparison_table(flat_out: dict[str, float], live: dict[str, Live]) -> str:
+    rows = []
+    for engine, share in flat_out.items():
+        cells = ["", "", "", ""]
+        if run := live.get(engine):
+            cells = [f"{run.cpu_share:.3%}", f"{run.wake_ups_per_s:.0f}"]
+            cells += [f"{run.memory_mb:.0f} MB", f"{run.ready_s:.2f} s"]
+        rows.append([engine, f"{share:.3%}", *cells])
+    header = ["engine", "CPU, flat out", "CPU, microphone", "wake-ups/s", "peak memory", "ready"]
+    return table(header, rows)
+
+
+def cpu_targets(flat_out: dict[str, float], live: dict[str, Live]) -> list[Target]:
+    return [
+        times_less("CPU flat out", flat_out[PEER] / flat_out["kws"], 5),
+        times_less("CPU flat out, hop 0.1", flat_out[PEER] / flat_out["kws, hop 0.1"], 2),
+        times_less("CPU on the microphone", live[PEER].cpu_share / live["kws"].cpu_share, 2),
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_speech_option(parser)
+    parser.add_argument("--chart", type=Path, default=ROOT / "docs/performance.svg")
+    parser.add_argument("--quick", action="store_true", help="a short, rough run with no chart")
+    args = parser.parse_args()
+    plan = Plan(2, 1, 3, 3, 1) if args.quick else Plan()
+
+    speech = running_speech(args.speech, (plan.flat_out_rounds + 1) * ROUND_S)
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        speech.tofile(scratch / "speech.raw")
+        print("flat out", file=sys.stderr)
+        flat_out = measure_flat_out(scratch / "speech.raw", plan.flat_out_rounds)
+        print("on the microphone", file=sys.stderr)
+        with PulseMicrophone() as microphone:
+            live = measure_listeners(microphone, speech, plan)
+            start_s = measure_start(microphone, scratch, plan.start_rounds)
+        print("on a long file", file=sys.stderr)
+        hour_s, file_memory_mb = measure_file(speech, scratch, plan.file_hours)
+
+    start = f"`kws listen` ready, against a {BARE} ({start_s[BARE]:.3f} s)"
+    targets = [
+        *cpu_targets(flat_out, live),
+        at_most(start, start_s["kws"] / start_s[BARE], 3, "times"),
+        at_most("Peak memory on the microphone", live["kws"].memory_mb, 50, "MB"),
+        at_most(f"Peak memory on a {plan.file_hours:g}-hour file", file_memory_mb, 50, "MB"),
+        at_most("Time for each hour of that file", hour_s, 1, "s"),
+    ]
+    machine = describe_machine()
+    print(machine, comparison_table(flat_out, live), targets_table(targets), sep="\n\n")
+    if not args.quick:
+        panels = {
+            "CPU, flat out": {engine: flat_out[engine] for engine in live},
+            "CPU, on a microphone": {engine: run.cpu_share for engine, run in live.items()},
+        }
+        draw_comparison(panels, f"Share of one {machine.cpu} core on running speech", args.chart)
+
+
+if __name__ == "__main__":
+    main()

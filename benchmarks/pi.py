@@ -1,0 +1,97 @@
+"""Instructions that kws and pymicro-wakeword run on emulated Raspberry Pi cores, as Markdown."""
+
+import argparse
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+from environments import MICRO_WAKEWORD
+from kws.firmware_host.pi import CORES, run_python
+from running_speech import add_speech_option, running_speech
+from targets import targets_table, times_less
+
+from kws.bench.latency import STAGES
+from kws.bench.tables import table
+
+HERE = Path(__file__).parent
+PEER = "pymicro-wakeword"
+ENGINES = ("kws", "kws, hop 0.1", "kws, tiny", PEER)
+PEER_WINDOW_S = 0.03  # it runs its streaming network on every three frames of 10 ms
+CLOCK_HZ = {"cortex-a53": 1.0e9, "cortex-a72": 1.5e9, "cortex-a76": 2.4e9}  # Zero 2, Pi 4, Pi 5
+WARM_UP_S, SPEECH_S = 2, 120
+
+COUNT_STAGES = """
+import json, sys
+import numpy as np
+from instructions import executed
+from kws import Model
+from kws.bench.latency import time_windows
+
+model, audio = Model.load(sys.argv[1]), np.fromfile(sys.argv[2], np.int16) / np.float32(32768)
+counts = time_windows(model, "litert", model.hop_s, audio, windows=20, clock=executed)
+print(json.dumps({stage: np.median(spans) for stage, spans in counts.items()}))
+"""
+
+
+def count_per_second(core: str, engine: str, audio: Path, seconds: int) -> float:
+    print(f"counting {engine} on {core}", file=sys.stderr)
+    requests = f"0 {WARM_UP_S}\n{WARM_UP_S} {WARM_UP_S + seconds}\n".encode()
+    arguments = [HERE / "engines.py", engine, audio, "instructions"]
+    return int(run_python(core, arguments, requests, [MICRO_WAKEWORD]).split()[-1]) / seconds
+
+
+def count_stages(core: str, model: str, audio: Path) -> dict[str, float]:
+    return json.loads(run_python(core, ["-c", COUNT_STAGES, model, audio], b"", [MICRO_WAKEWORD]))
+
+
+def millions(count: float) -> str:
+    return f"{count / 1e6:.2f} M"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_speech_option(parser)
+    parser.add_argument("--cores", nargs="+", choices=CORES, default=list(CORES))
+    parser.add_argument("--quick", action="store_true", help="a short, rough run")
+    args = parser.parse_args()
+    cores, seconds = args.cores, 4 if args.quick else SPEECH_S
+
+    with tempfile.NamedTemporaryFile() as file:
+        audio = Path(file.name)
+        running_speech(args.speech, WARM_UP_S + seconds).tofile(audio)
+        per_second = {
+            engine: {core: count_per_second(core, engine, audio, seconds) for core in cores}
+            for engine in ENGINES
+        }
+        per_window = {
+            model: [count_stages(core, model, audio) for core in cores]
+            for model in ("default", "tiny")
+        }
+
+    names = [f"{core.title()} ({CORES[core].boards})" for core in cores]
+    counts = [[engine, *map(millions, row.values())] for engine, row in per_second.items()]
+    stages = [
+        [f"kws `{model}`, {stage}", *(millions(count[stage]) for count in row)]
+        for model, row in per_window.items()
+        for stage in STAGES
+    ]
+    peer = [millions(count * PEER_WINDOW_S) for count in per_second[PEER].values()]
+    shares = [
+        [engine, *(f"{count / CLOCK_HZ[core]:.2%}" for core, count in row.items())]
+        for engine, row in per_second.items()
+    ]
+    tables = [
+        table(["instructions per second of audio", *names], counts),
+        table(["instructions per window", *names], [*stages, [f"{PEER}, each 30 ms", *peer]]),
+        table(["estimated share of a core", *names], shares),
+    ]
+    if "cortex-a53" in cores:
+        ratio = per_second[PEER]["cortex-a53"] / per_second["kws"]["cortex-a53"]
+        measure = "Instructions per second of audio, Cortex-A53 (emulated)"
+        tables.append(targets_table([times_less(measure, ratio, 3)]))
+    print(*tables, sep="\n\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""What listening costs on this machine: latency, CPU, start-up and memory."""

@@ -1,0 +1,35 @@
+"""Latency as a picture."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.backend_bases import FigureCanvasBase
+from matplotlib.figure import Figure
+
+from kws.bench.latency import STAGES, WHOLE
+from kws.bench.suite import Report
+from kws.errors import KwsError
+
+
+def check_chart_name(path: Path) -> None:
+    if path.suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
+        raise KwsError(f"{path} does not name a picture format: end it in .png, .svg or .pdf")
+
+
+def draw_latency(report: Report, path: Path) -> None:
+    cases = report.cases
+    figure = Figure(figsize=(7, 1.6 + 0.4 * len(cases)), layout="constrained")
+    axes = figure.subplots()
+    names = [f"{case.backend}, hop {case.hop_s:g} s" for case in cases]
+    ends_ms = np.zeros(len(cases))
+    for stage in STAGES:
+        medians_ms = [case.latency_ms[stage].p50 for case in cases]
+        axes.barh(names, medians_ms, left=ends_ms, label=f"{stage}, p50")
+        ends_ms += medians_ms
+    slow_ms = [case.latency_ms[WHOLE].p99 for case in cases]
+    axes.plot(slow_ms, names, "k|", markersize=14, label=f"{WHOLE}, p99")
+    axes.invert_yaxis()
+    axes.set(title=report.machine.cpu, xlabel="milliseconds per window")
+    figure.legend(loc="outside lower center", ncols=4, frameon=False, fontsize="small")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    figure.savefig(path)

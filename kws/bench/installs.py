@@ -1,0 +1,41 @@
+"""Other Pythons to measure in. They are slow to install, so they are kept in the user's cache."""
+
+import hashlib
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from importlib.metadata import requires
+from pathlib import Path
+
+from kws.errors import KwsError
+
+UV = (sys.executable, "-m", "uv", "--quiet")
+
+
+def base_requirements() -> list[str]:
+    """What kws brings when it is installed with no extras."""
+    return [line for line in requires("kws") or [] if "extra ==" not in line]
+
+
+def run_step(*command: str | Path) -> None:
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        reason = " ".join(done.stderr.split())
+        raise KwsError(f"`{' '.join(map(str, command))}` failed: {reason}")
+
+
+def cached_folder(name: str, recipe: Sequence[str], fill: Callable[[Path], None]) -> Path:
+    """The folder that `fill` made for this `recipe`. One that was left half made is never used."""
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "kws"
+    folder = home / f"{name}-{hashlib.sha256(repr(list(recipe)).encode()).hexdigest()[:12]}"
+    if not folder.exists():
+        home.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=home) as scratch:
+            draft = Path(scratch, name)
+            draft.mkdir()
+            fill(draft)
+            if not folder.exists():  # another process may have been quicker
+                draft.rename(folder)
+    return folder
