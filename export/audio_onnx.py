@@ -3,6 +3,7 @@
 import numpy as np
 import onnx
 import onnx.parser
+from numpy.typing import NDArray
 from kws.export.bundle import Job
 
 from kws.frontend import CODE_AT_0_DB, CODES_PER_DB, SILENT_CODE
@@ -24,7 +25,7 @@ kws (float[1, {samples}] audio) => (float[1, {labels}] probabilities) {{
 
 def with_front_end(job: Job) -> bytes:
     frontend, output = job.model.frontend, job.graph.output
-    constants = {
+    constants: dict[str, NDArray[np.generic]] = {
         "last_axis": np.array([-1], np.int64),
         "step": np.array(frontend.step_samples, np.int64),
         "hann": frontend.hann,

@@ -84,7 +84,7 @@ class Bundle:
 
 def renamed(text: str, prefix: str) -> str:
     """`text` with the prefix of every C name changed."""
-    return re.sub(r"\bKWS_", f"{prefix.upper()}_", re.sub(r"(\b|(?<=_))kws_", f"{prefix}_", text))
+    return re.sub(r"\bKWS_", f"{prefix.upper()}_", re.sub(r"\bkws_", f"{prefix}_", text))
 
 
 def copied(folder: Path, prefix: str, into: str = "") -> Files:

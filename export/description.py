@@ -1,6 +1,7 @@
 """`model.json` and the end of `README.md`: what a stranger needs to use an export."""
 
 import json
+import re
 from dataclasses import asdict
 
 from kws.export.bundle import Bundle, Files, Job
@@ -30,6 +31,7 @@ def _manifest(job: Job, target: str, bundle: Bundle) -> str:
         "kws_version": __version__,
         "target": target,
         "prefix": job.prefix,
+        "sources": [name for name in bundle.files if re.fullmatch(r"src/.*\.cc?", name)],
         "labels": job.model.labels,
         "footprint": asdict(bundle.footprint),
         "input": _quantization(job.graph.input),

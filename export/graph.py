@@ -73,6 +73,11 @@ class Graph:
         return sum(operator.macs for operator in self.operators)
 
     @property
+    def deepest_filter(self) -> int:
+        """The most MACs that go into one output."""
+        return max(operator.macs // operator.output.size for operator in self.operators)
+
+    @property
     def operator_names(self) -> list[str]:
         return sorted({operator.name for operator in self.operators})
 

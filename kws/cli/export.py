@@ -11,7 +11,9 @@ log = logging.getLogger(__name__)
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_model(parser)
-    parser.add_argument("--target", required=True, help="tflite or onnx")
+    parser.add_argument(
+        "--target", required=True, help="tflite, onnx, c, tflm, arduino, esp-idf or pico"
+    )
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
     parser.add_argument("--force", action="store_true", help="replace files that exist in DIR")
     parser.add_argument(

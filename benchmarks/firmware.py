@@ -1,0 +1,142 @@
+"""Every figure in docs/export.md and docs/microcontrollers.md.
+
+    python benchmarks/firmware.py DATA/speech_commands_test
+
+Instructions are counted under QEMU, so they repeat exactly, whatever else the machine is doing.
+"""
+
+import argparse
+import math
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from kws.export.bundle import Job
+from kws.export.known_answers import reference_network
+from kws.export.targets import export
+from kws.firmware_host.agreement import Agreement
+from kws.firmware_host.boards import BOARDS
+from kws.firmware_host.firmware import built, to_pcm
+
+from kws.arrays import Floats
+from kws.audio.files import read_file
+from kws.backends import onnx, open_network
+from kws.evaluation.streams import WordStream, listen
+from kws.frontend import INT16_SCALE, RATE_HZ
+from kws.model import Model
+from kws.spotter import Spotter
+from kws.training.corpus import Clip, find_clips
+from kws.windows import fit_clip
+
+SHORTEST_SLOT_S = 2  # of a clip in a WordStream
+
+
+@dataclass(frozen=True)
+class Subject:
+    name: str
+    model: Model
+    folder: Path  # holds an export per target
+
+
+def as_16_bit(samples: Floats) -> Floats:
+    """Both sides must hear the very same samples."""
+    return np.frombuffer(to_pcm(samples), "<i2") / np.float32(INT16_SCALE)
+
+
+def commands(clips: list[Clip], keywords: tuple[str, ...], minutes: float) -> Floats:
+    spoken = [clip for clip in clips if clip.word in keywords]
+    chosen = np.random.default_rng(0).permutation(len(spoken))
+    stream = WordStream([spoken[i] for i in chosen[: math.ceil(60 * minutes / SHORTEST_SLOT_S)]])
+    return as_16_bit(np.concatenate(list(stream))[: round(60 * minutes * RATE_HZ)])
+
+
+def report_exports(subject: Subject) -> None:
+    for target in ("tflite", "onnx", "c", "tflm"):
+        footprint = export(Job(subject.model), target, subject.folder / target)
+        print(f"{subject.name} as {target}: {footprint}")
+
+
+def report_clips(subject: Subject, clips: list[Clip]) -> None:
+    """The C runs on the host here: being integer-only, it gives the same bits on every core."""
+    import onnxruntime
+
+    model, frontend = subject.model, subject.model.frontend
+    windows = [as_16_bit(fit_clip(read_file(c.path), frontend.window_samples)) for c in clips]
+    codes = np.array([frontend.codes(window) for window in windows])
+    with built(subject.folder / "c", BOARDS["host"]) as firmware:
+        c_codes = firmware.codes(windows)
+        c_scores, _ = firmware.scores(c_codes)
+    reference = np.array([*map(reference_network(model.tflite), c_codes)])
+    errors = np.abs(c_codes.astype(np.int16) - codes)
+    print(f"{subject.name} on {len(clips)} clips")
+    print(f"  C codes unlike Python's: {np.mean(errors > 0):.3%}, by at most {errors.max()}")
+    print(f"  C scores unlike the reference kernels': {np.sum(c_scores != reference)}")
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    audio = onnxruntime.InferenceSession(subject.folder / "onnx/model_audio.onnx", options)
+    scores = {
+        "Python (model.tflite)": [*map(open_network(model), codes)],
+        "model.onnx": [*map(onnx(model.onnx), codes)],
+        "model_audio.onnx": [audio.run(None, {"audio": one[None]})[0][0] for one in windows],
+        "C": c_scores,
+    }
+    truth = [model.labels.index(clip.label(model.keywords)) for clip in clips]
+    guesses = {name: np.argmax(rows, axis=1) for name, rows in scores.items()}
+    for name, guess in guesses.items():
+        same = np.mean(guess == guesses["Python (model.tflite)"])
+        print(f"  {name}: accuracy {np.mean(guess == truth):.2%}, same label as Python {same:.2%}")
+
+
+def report_board(subject: Subject, board: str, audio: Floats) -> None:
+    job = Job(subject.model)
+    frontend = job.model.frontend
+    with built(subject.folder / "c", BOARDS[board]) as firmware:
+        heard, flash_bytes = firmware.listen([audio]), firmware.flash_bytes()
+        _, alone = firmware.scores(frontend.codes(audio[: frontend.window_samples])[None])
+    cost = heard.cost
+    features = cost.feed_instructions / heard.seconds
+    window = cost.step_instructions / cost.windows  # the network, the scanner and the smoother
+    hop_s, tick_s = job.grid.hop_samples / RATE_HZ, job.grid.tick_samples / RATE_HZ
+    expected, _ = listen(Spotter(job.model), [audio])
+    near, exact = (Agreement.of(heard.detections, expected, within) for within in (0.1, 0))
+    print(
+        f"{subject.name} on {board} (emulated), {heard.seconds:.0f} s of commands\n"
+        f"  events shared with Python: {near.shared} of {near.events} ({near.share:.2%}); "
+        f"at the same sample: {exact.shared}\n"
+        f"  flash {flash_bytes / 1024:.1f} KB, RAM {cost.ram_bytes / 1024:.1f} KB "
+        f"including {cost.stack_bytes} bytes of stack\n"
+        f"  instructions per MAC: {alone.instructions / job.graph.macs:.2f}\n"
+        f"  per window, with a hop of front end: {(window + features * hop_s) / 1e6:.2f}M\n"
+        f"  per second: {cost.instructions / heard.seconds / 1e6:.1f}M "
+        f"({cost.windows / heard.seconds:.1f} windows; front end {features / 1e6:.1f}M); "
+        f"with no word {(window / hop_s + features) / 1e6:.1f}M; "
+        f"with every tick scored {(window / tick_s + features) / 1e6:.1f}M\n"
+        f"  worst call: feed {cost.worst_feed / 1e3:.0f}k, step {cost.worst_step / 1e3:.0f}k",
+        flush=True,
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("clips", type=Path, help="the Speech Commands test set")
+    parser.add_argument("--models", nargs="+", default=["default", "tiny"])
+    parser.add_argument("--minutes", type=float, default=10, help="of commands on the Cortex-M4")
+    parser.add_argument("--other-minutes", type=float, default=0.5, help="on each other core")
+    args = parser.parse_args()
+
+    clips = find_clips(args.clips)
+    for name in args.models:
+        with tempfile.TemporaryDirectory() as folder:
+            subject = Subject(name, Model.load(name), Path(folder))
+            audio = commands(clips, subject.model.keywords, args.minutes)
+            report_exports(subject)
+            report_clips(subject, clips)
+            report_board(subject, "cortex-m4", audio)
+            for board in ("cortex-m0plus", "cortex-m3", "cortex-m7", "cortex-m33", "cortex-m55"):
+                report_board(subject, board, audio[: round(60 * args.other_minutes * RATE_HZ)])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,56 @@
+"""What Python makes of the inputs that the C self-test generates."""
+
+import numpy as np
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
+from kws.export.bundle import Job
+from kws.export.ctext import Tables
+
+from kws.arrays import Codes, Indices
+from kws.backends import Network
+from kws.frontend import INT16_SCALE
+from kws.smoothing import SCORE_STEPS, Candidate, Smoother
+
+_SEEDS_TRIED = 16
+_RAMP_TICKS = range(1, 300)
+
+
+def reference_network(flatbuffer: bytes) -> Network:
+    """TFLite's reference kernels. XNNPACK's, which `kws listen` uses, round a little otherwise."""
+    interpreter = Interpreter(
+        model_content=flatbuffer, experimental_op_resolver_type=OpResolverType.BUILTIN_REF
+    )
+    interpreter.allocate_tensors()
+
+    def run(window: Codes) -> Codes:
+        interpreter.tensor(interpreter.get_input_details()[0]["index"])().flat = window
+        interpreter.invoke()
+        scores: Codes = interpreter.get_tensor(interpreter.get_output_details()[0]["index"])[0]
+        return scores
+
+    return run
+
+
+def add_known_answers(tables: Tables, job: Job, network: Network) -> None:
+    """`network` must round as the exported one will."""
+    frontend = job.model.frontend
+    samples = (_noise(0, frontend.frame_samples) / INT16_SCALE).astype(np.float32)
+    tables.array("const int8_t", "known_codes", 1, frontend.codes(samples)[0].tolist())
+
+    answers = [
+        network((_noise(seed, job.graph.input.size) >> 8).astype(np.int8))
+        for seed in range(_SEEDS_TRIED)
+    ]
+    seed = int(np.max(answers, axis=1).argmin())  # the least sure answer shows the smallest errors
+    tables.array("const int8_t", "known_scores", 1, answers[seed].tolist())
+
+    smoother, others = Smoother(job.model.keywords, job.smoothing), job.model.keywords[1:]
+    ramp = (Candidate(tick, 0, [min(tick, 255), *[0] * len(others)]) for tick in _RAMP_TICKS)
+    scores = [found.score for found in map(smoother.push, ramp) if found]
+    total = round(sum(scores) * SCORE_STEPS * job.smoothing.mean_ticks)
+    tables.define(known_seed=seed, known_events=len(scores), known_sum=total)
+
+
+def _noise(seed: int, count: int) -> Indices:
+    """next_noise in kws_selftest.c."""
+    states = [seed := (seed * 1664525 + 1013904223) % 2**32 for _ in range(count)]
+    return (np.array(states, np.int64) >> 16) - INT16_SCALE

@@ -1,0 +1,90 @@
+/* int8 kernels, bit-exact with TensorFlow Lite's reference ones. Tensors are [height][width]
+ * [channels]. A layer can be computed a few positions at a time.
+ */
+#ifndef KWS_KERNELS_H
+#define KWS_KERNELS_H
+
+#include <stdint.h>
+
+#include "kws_model.h"
+
+#ifdef __GNUC__
+#define KWS_WORD_ALIGNED __attribute__((aligned(4)))
+#else
+#define KWS_WORD_ALIGNED /* only the DSP path, which is GNU C, loads weights as words */
+#endif
+
+typedef struct {
+    uint32_t offset; /* in the arena */
+    uint16_t height, width;
+    uint32_t channels;
+    int8_t zero_point;
+} kws_tensor_t;
+
+/* How a filter or a pool slides over its input. */
+typedef struct {
+    uint16_t height, width;
+    uint16_t stride_down, stride_across;
+    uint16_t pad_top, pad_left;
+} kws_sweep_t;
+
+/* The real number multiplier / 2^(31 + shift). */
+typedef struct {
+    int32_t multiplier, shift;
+} kws_scale_t;
+
+typedef struct {
+    int32_t bias; /* with the input's zero point folded in */
+    kws_scale_t scale;
+} kws_filter_t;
+
+typedef struct {
+    int8_t *arena;
+    uint32_t *scratch; /* KWS_SCRATCH_WORDS */
+    uint32_t first, end; /* output positions, counted row by row */
+} kws_slice_t;
+
+typedef struct kws_layer kws_layer_t;
+typedef void kws_kernel_t(const kws_layer_t *layer, const kws_slice_t *slice);
+
+struct kws_layer {
+    kws_kernel_t *kernel;
+    uint32_t positions_per_step;
+    kws_tensor_t input, other, output; /* `other` is the second term of a sum */
+    kws_sweep_t sweep;
+    kws_scale_t input_scale, other_scale, output_scale;
+    int32_t nudge; /* away from zero, added to a sum times its multiplier before rounding */
+    const kws_filter_t *filters;
+    const int8_t *weights; /* [filters / 2][depth / 4][2][4], padded with zeros */
+};
+
+extern const kws_layer_t kws_layers[KWS_LAYERS];
+
+/* Every output saturates to int8. That is also the ReLU, whose zero point is -128. */
+kws_kernel_t kws_convolve, kws_add, kws_average_pool, kws_max_pool, kws_softmax;
+
+/* The part of a filter or a pool that lies on the input. */
+typedef struct {
+    uint32_t offset; /* of its first value, in the arena */
+    uint32_t rows, columns;
+    uint32_t rows_above, columns_before; /* of padding */
+} kws_span_t;
+
+static inline kws_span_t kws_span_at(const kws_layer_t *layer, uint32_t position)
+{
+    const kws_tensor_t *in = &layer->input;
+    const kws_sweep_t *sweep = &layer->sweep;
+    const int32_t y = (int32_t)(position / layer->output.width) * sweep->stride_down - sweep->pad_top;
+    const int32_t x = (int32_t)(position % layer->output.width) * sweep->stride_across - sweep->pad_left;
+    const int32_t top = y < 0 ? 0 : y, left = x < 0 ? 0 : x;
+    const int32_t bottom = y + sweep->height < in->height ? y + sweep->height : in->height;
+    const int32_t right = x + sweep->width < in->width ? x + sweep->width : in->width;
+    const kws_span_t span = {
+        in->offset + (uint32_t)(top * in->width + left) * in->channels,
+        (uint32_t)(bottom - top), (uint32_t)(right - left),
+        (uint32_t)(top - y), (uint32_t)(left - x),
+    };
+    return span;
+}
+
+#endif

@@ -1,0 +1,38 @@
+/* Scores of neighbouring windows to one event per spoken word. */
+#ifndef KWS_SMOOTHER_H
+#define KWS_SMOOTHER_H
+
+#include <stdint.h>
+
+#include "kws_model.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define KWS_NO_KEYWORD (-1)
+#define KWS_FULL_SCORE (256 * KWS_MEAN_TICKS)
+
+typedef struct {
+    uint64_t last_tick;
+    uint64_t quiet_until_tick;
+    int held; /* the keyword that fired and has not yet fallen */
+    uint32_t next_row;
+    uint8_t run[KWS_MEAN_TICKS][KWS_KEYWORDS]; /* a ring of consecutive candidates */
+} kws_smoother_t;
+
+extern const uint16_t kws_threshold_sums[KWS_KEYWORDS];
+
+void kws_smoother_init(kws_smoother_t *smoother);
+
+/* Takes a candidate's scores, out of 256, and returns the keyword that fires, if one does. */
+int kws_smoother_push(kws_smoother_t *smoother, uint64_t tick, const uint8_t *scores);
+
+/* A keyword's scores over the run, out of KWS_FULL_SCORE. */
+uint16_t kws_smoother_sum(const kws_smoother_t *smoother, int keyword);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,60 @@
+/* Prints the keywords that an I2S microphone hears. */
+#include <stdio.h>
+
+#include "driver/i2s_std.h"
+#include "kws_spotter.h"
+
+#define PIN_CLOCK 4
+#define PIN_WORD_SELECT 5
+#define PIN_DATA 18
+
+/* Static, since the main task's stack is small. */
+static kws_spotter_t spotter;
+static int32_t slots[KWS_STEP_SAMPLES];
+static int16_t samples[KWS_STEP_SAMPLES];
+
+static i2s_chan_handle_t open_microphone(void)
+{
+    i2s_chan_config_t channel = I2S_CHANNEL_DEFAULT_CONFIG(I2S_NUM_AUTO, I2S_ROLE_MASTER);
+    channel.dma_frame_num = KWS_STEP_SAMPLES;
+    i2s_std_config_t format = {
+        .clk_cfg = I2S_STD_CLK_DEFAULT_CONFIG(KWS_RATE_HZ),
+        .slot_cfg = I2S_STD_PHILIPS_SLOT_DEFAULT_CONFIG(I2S_DATA_BIT_WIDTH_32BIT, I2S_SLOT_MODE_MONO),
+        .gpio_cfg = {
+            .mclk = I2S_GPIO_UNUSED,
+            .bclk = PIN_CLOCK,
+            .ws = PIN_WORD_SELECT,
+            .dout = I2S_GPIO_UNUSED,
+            .din = PIN_DATA,
+        },
+    };
+    format.slot_cfg.slot_mask = I2S_STD_SLOT_LEFT;
+
+    i2s_chan_handle_t microphone;
+    ESP_ERROR_CHECK(i2s_new_channel(&channel, NULL, &microphone));
+    ESP_ERROR_CHECK(i2s_channel_init_std_mode(microphone, &format));
+    ESP_ERROR_CHECK(i2s_channel_enable(microphone));
+    return microphone;
+}
+
+void app_main(void)
+{
+    if (kws_selftest(&spotter) != KWS_SELFTEST_PASSED || !kws_init(&spotter)) {
+        puts("The self-test failed.");
+        return;
+    }
+    const i2s_chan_handle_t microphone = open_microphone();
+    kws_status_t status = KWS_IDLE;
+    for (;;) {
+        /* Waits for audio only when there is no work. A timeout just reads less. */
+        size_t bytes = 0;
+        i2s_channel_read(microphone, slots, sizeof slots, &bytes, status == KWS_IDLE ? 1000 : 0);
+        const size_t count = bytes / sizeof *slots;
+        for (size_t i = 0; i < count; i++) samples[i] = (int16_t)(slots[i] >> 16);
+        if (kws_feed(&spotter, samples, count) < count) puts("Audio was lost: use the tiny model.");
+
+        kws_detection_t found;
+        status = kws_step(&spotter, &found);
+        if (status == KWS_DETECTED) puts(found.label);
+    }
+}

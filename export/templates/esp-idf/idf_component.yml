@@ -1,0 +1,4 @@
+description: Offline keyword spotting, from microphone samples to words
+version: "1.0.0"
+dependencies:
+  idf: ">=5.0"

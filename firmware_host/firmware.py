@@ -1,0 +1,137 @@
+"""Exported C, built with a small rig and run on one board."""
+
+import json
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from kws.export.bundle import renamed
+from kws.export.description import MANIFEST
+from kws.firmware_host.boards import Board, run_tool
+
+from kws.arrays import Codes, Floats
+from kws.errors import KwsError
+from kws.frontend import INT16_SCALE, RATE_HZ
+from kws.smoothing import SCORE_STEPS, Detection
+
+RIG = Path(__file__).parent / "rig"
+_STAGES = ("front end", "network", "smoother")  # kws_selftest_t, after its first value
+_INTERFACE = ("init", "feed", "step", "flush", "selftest")
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Instructions and stack are counted on emulated boards only, and are zero on the host."""
+
+    feed_instructions: int
+    worst_feed: int  # of one step of the front end's samples
+    step_instructions: int
+    worst_step: int
+    windows: int  # scored while listening
+    state_bytes: int
+    stack_bytes: int
+
+    @property
+    def instructions(self) -> int:
+        return self.feed_instructions + self.step_instructions
+
+    @property
+    def ram_bytes(self) -> int:
+        return self.state_bytes + self.stack_bytes
+
+
+@dataclass(frozen=True)
+class Hearing:
+    detections: list[Detection]
+    seconds: float
+    cost: Cost
+
+
+class Firmware:
+    """Made by `built`."""
+
+    def __init__(self, export: Path, board: Board, folder: Path) -> None:
+        self._board, self._folder = board, folder
+        try:
+            manifest = json.loads((export / MANIFEST).read_bytes())
+            sources = [export.resolve() / name for name in manifest["sources"]]
+            self._prefix, self._labels = manifest["prefix"], manifest["labels"]
+            self._full_score = SCORE_STEPS * manifest["smoothing"]["mean_ticks"]
+            self._window_frames = manifest["frontend"]["window_frames"]
+        except (FileNotFoundError, NotADirectoryError, KeyError, TypeError, ValueError) as error:
+            raise KwsError(f"{export} is not an export: run kws export --target c") from error
+        if {source.suffix for source in sources} != {".c"}:
+            raise KwsError(f"{export} holds no plain C to build: run kws export --target c")
+        self._objects = [f"{source.stem}.o" for source in sources]
+        self._compile("-c", *sources)
+
+        (folder / "main.c").write_text(renamed((RIG / "main.c").read_text(), self._prefix))
+        rig = ["main.c", f"-I{RIG}", f"-I{sources[0].parent}", "-o", "rig"]
+        if board.machine:
+            self._link(*rig, RIG / "cortex_m.c", "--specs=rdimon.specs")
+        else:
+            self._compile(*rig, RIG / "host.c", *self._objects)
+
+    def flash_bytes(self) -> int:
+        """On an emulated board: code and tables, with all that they take from libc and libgcc."""
+        kept = (f"-Wl,--undefined={self._prefix}_{name}" for name in _INTERFACE)
+        self._link("-nostartfiles", f"-Wl,--entry={self._prefix}_init", *kept, "-o", "alone")
+        sizes = run_tool(["arm-none-eabi-size", "alone"], self._folder, "cannot size the firmware")
+        text, data = sizes.splitlines()[1].split()[:2]
+        return int(text) + int(data)
+
+    def listen(self, audio: Iterable[Floats]) -> Hearing:
+        rows, cost = self._run("listen", map(to_pcm, audio))
+        detections = [
+            Detection(self._labels[keyword], sample / RATE_HZ, score / self._full_score)
+            for keyword, sample, score in rows["detection"]
+        ]
+        return Hearing(detections, (self._folder / "input").stat().st_size / 2 / RATE_HZ, cost)
+
+    def codes(self, windows: Iterable[Floats]) -> Codes:
+        """The front end alone: windows of samples to [windows, frames, bands]."""
+        frames = np.array(self._run("codes", map(to_pcm, windows))[0]["codes"], np.int8)
+        return frames.reshape(-1, self._window_frames, frames.shape[1])
+
+    def scores(self, windows: Codes) -> tuple[Codes, Cost]:
+        """The network alone: [windows, frames, bands] to [windows, labels]."""
+        rows, cost = self._run("scores", [windows.tobytes()])
+        return np.array(rows["scores"], np.int8), cost
+
+    def _compile(self, *arguments: str | Path) -> None:
+        command = [*self._board.compiler, *map(str, arguments)]
+        run_tool(command, self._folder, "the export does not build")
+
+    def _link(self, *arguments: str | Path) -> None:
+        board = self._board
+        places = f"--defsym=RAM_AT={board.ram_at},--defsym=FLASH_AT={board.flash_at}"
+        script = f"-T{RIG / 'cortex_m.ld'}"
+        self._compile(*arguments, *self._objects, f"-Wl,--gc-sections,{places}", script)
+
+    def _run(self, mode: str, blocks: Iterable[bytes]) -> tuple[dict[str, list[list[int]]], Cost]:
+        with (self._folder / "input").open("wb") as stream:
+            stream.writelines(blocks)
+        printed = run_tool(self._board.command("./rig", mode), self._folder, "the firmware crashed")
+        rows = defaultdict(list)
+        for word, *numbers in map(str.split, printed.splitlines()):
+            rows[word].append([*map(int, numbers)])
+        if stage := rows["selftest"][0][0]:
+            raise KwsError(f"the {_STAGES[stage - 1]} failed the self-test: export it again")
+        return rows, Cost(*rows["feed"][0], *rows["step"][0], *rows["memory"][0])
+
+
+@contextmanager
+def built(export: Path, board: Board) -> Iterator[Firmware]:
+    """Nothing is written into the export, and the audio is deleted with the build."""
+    with tempfile.TemporaryDirectory(prefix="kws-") as folder:
+        yield Firmware(export, board, Path(folder))
+
+
+def to_pcm(samples: Floats) -> bytes:
+    return (
+        np.rint(samples * INT16_SCALE).clip(-INT16_SCALE, INT16_SCALE - 1).astype("<i2").tobytes()
+    )

@@ -1,0 +1,155 @@
+"""The targets that wrap the C runtime. See stand_ins/README.md for what these tests cannot show."""
+
+import os
+import re
+import subprocess
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import flatbuffers
+import numpy as np
+import pytest
+from ai_edge_litert import schema_py_generated as schema
+from exported import eager, firmware_of, words
+from kws.export.bundle import Job
+from kws.export.known_answers import reference_network
+from kws.export.targets import export
+from kws.firmware_host.boards import BOARDS
+from kws.firmware_host.firmware import to_pcm
+
+from kws.errors import KwsError
+from kws.model import Model
+
+STAND_INS = Path(__file__).with_name("stand_ins")
+# 12-bit samples, which the Pico's converter passes unchanged. Boards never flush: end on a pause.
+AUDIO = np.rint(np.pad(words(), (0, 32_000), "edge") * 2048) / 2048
+
+
+@pytest.fixture(scope="module")
+def plain(tmp_path_factory):
+    """The `c` export's sources, and the words that they hear."""
+    folder = tmp_path_factory.mktemp("c")
+    with firmware_of(eager(), folder, BOARDS["host"]) as firmware:
+        labels = [found.label for found in firmware.listen([AUDIO]).detections]
+    assert len(labels) >= 3
+    return sources_of(folder), labels
+
+
+def sources_of(folder):
+    return {path.name: path.read_bytes() for path in (folder / "src").iterdir()}
+
+
+def heard_by(program):
+    return subprocess.check_output(program, input=to_pcm(AUDIO), timeout=120).decode().splitlines()
+
+
+def cmake(source, build):
+    environment = os.environ | {"IDF_PATH": str(STAND_INS), "PICO_SDK_PATH": str(STAND_INS)}
+    subprocess.run(["cmake", "-S", source, "-B", build], env=environment, check=True)
+    subprocess.run(["cmake", "--build", build], env=environment, check=True)
+
+
+@pytest.mark.parametrize(
+    ("target", "example", "program"),
+    [("esp-idf", "i2s", "main/kws_i2s"), ("pico", "adc", "kws_adc")],
+)
+def test_cmake_examples_hear_what_the_c_export_hears(plain, target, example, program, tmp_path):
+    export(Job(eager()), target, tmp_path)
+    cmake(tmp_path / "examples" / example, tmp_path / "build")
+    assert (sources_of(tmp_path), heard_by(tmp_path / "build" / program)) == plain
+
+
+def test_the_arduino_library_is_well_formed_and_its_sketch_hears_the_same(plain, tmp_path):
+    export(Job(eager()), "arduino", tmp_path)
+    with zipfile.ZipFile(tmp_path / "kws_spotter.zip") as archive:
+        assert {name.split("/")[0] for name in archive.namelist()} == {"kws_spotter"}
+        archive.extractall(tmp_path)
+    library = tmp_path / "kws_spotter"
+    keys = set(re.findall(r"^(\w+)=.", (library / "library.properties").read_text(), re.MULTILINE))
+    assert keys >= {"name", "version", "author", "maintainer", "sentence", "paragraph", "url"}
+    assert keys >= {"category", "architectures"}
+    sketch = library / "examples/Nano33BLESense/Nano33BLESense.ino"
+    options = ["-Os", "-Wall", "-Werror", "-Isrc", f"-I{STAND_INS}", "-Wl,--wrap=kws_step"]
+    sources = [*library.glob("src/*.c"), "-xc++", sketch]
+    subprocess.run(["gcc", *options, *sources, "-lstdc++"], cwd=library, check=True)
+    assert (sources_of(library), heard_by(library / "a.out")) == plain
+
+
+@pytest.mark.parametrize("name", ["default", "tiny"])
+def test_the_exported_array_runs_in_tflite_micro_within_its_arena(name, tmp_path):
+    from tflite_micro.python.tflite_micro.runtime import Interpreter
+
+    model = Model.load(name)
+    export(Job(model), "tflm", tmp_path)
+    sources = {name: text.decode() for name, text in sources_of(tmp_path).items()}
+    array = re.search(r"aligned\(16\).* kws_flatbuffer.* = \{([^}]*)", sources["kws_model.c"])[1]
+    flatbuffer = bytes(map(int, re.findall(r"\d+", array)))
+    arena_bytes = int(re.search(r"KWS_ARENA_BYTES (\d+)", sources["kws_model.h"])[1])
+    with pytest.raises(RuntimeError):
+        Interpreter.from_bytes(flatbuffer, arena_size=arena_bytes * 3 // 4)
+
+    interpreter = Interpreter.from_bytes(flatbuffer, arena_size=arena_bytes)
+    codes, frames = model.frontend.codes(words()), model.frontend.window_frames
+    reference, same = reference_network(model.tflite), []
+    for start in range(0, len(codes) - frames, 10):
+        window = codes[start : start + frames]
+        interpreter.set_input(window[None, :, :, None], 0)
+        interpreter.invoke()
+        same.append(np.array_equal(interpreter.get_output(0)[0], reference(window)))
+    assert np.mean(same) > 0.9  # their dense layers round differently, once in some hundred windows
+
+    registered = re.findall(r"Add(\w+)\(\);", sources["kws_resolver.h"])
+    needed = [name.replace("_", "") for name in Job(model).graph.operator_names]
+    assert [method.upper() for method in registered] == needed
+    assert f"Resolver<{len(needed)}>" in sources["kws_resolver.h"]
+
+
+def test_the_tflm_export_compiles(tmp_path):
+    export(Job(eager(), "lights"), "tflm", tmp_path / "lights")
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.16)\nproject(board)\n"
+        "add_compile_options(-Wall -Wextra -Wpedantic -Wdouble-promotion -Werror)\n"
+        "add_library(tflite-micro INTERFACE)\n"
+        f"target_include_directories(tflite-micro INTERFACE {STAND_INS})\n"
+        "add_subdirectory(lights)\n"
+    )
+    cmake(tmp_path, tmp_path / "build")
+    assert (tmp_path / "build/lights/liblights_spotter.a").exists()
+
+
+def edited(change):
+    model = Model.load("tiny")
+    network = schema.ModelT.InitFromPackedBuf(bytearray(model.tflite), 0)
+    change(network)
+    builder = flatbuffers.Builder()
+    builder.Finish(network.Pack(builder), b"TFL3")
+    return replace(model, tflite=bytes(builder.Output()))
+
+
+def end_in_a_sigmoid(network):
+    last = network.subgraphs[0].operators[-1]
+    code = network.operatorCodes[last.opcodeIndex]
+    code.builtinCode = code.deprecatedBuiltinCode = schema.BuiltinOperator.LOGISTIC
+    last.builtinOptions, last.builtinOptionsType = None, schema.BuiltinOptions.NONE
+
+
+def begin_with_a_relu6(network):
+    options = network.subgraphs[0].operators[0].builtinOptions
+    options.fusedActivationFunction = schema.ActivationFunctionType.RELU6
+
+
+@pytest.mark.parametrize(
+    ("target", "change", "name"),
+    [
+        ("c", end_in_a_sigmoid, "LOGISTIC"),
+        ("tflm", end_in_a_sigmoid, "LOGISTIC"),
+        ("arduino", begin_with_a_relu6, "CONV_2D with this RELU6"),
+    ],
+)
+def test_what_a_target_lacks_is_refused_by_name(target, change, name, tmp_path):
+    job = Job(edited(change))
+    with pytest.raises(KwsError, match=name):
+        export(job, target, tmp_path)
+    assert not any(tmp_path.iterdir())
+    export(job, "tflite", tmp_path)

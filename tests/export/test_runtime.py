@@ -1,0 +1,212 @@
+"""The exported C, held to Python stage by stage."""
+
+import json
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from exported import SANITIZERS, as_16_bit, eager, firmware_of, strict, words
+from kws.export.bundle import Job
+from kws.export.known_answers import reference_network
+from kws.export.targets import export
+from kws.firmware_host.boards import BOARDS
+from kws.firmware_host.firmware import built, to_pcm
+
+from kws.errors import KwsError
+from kws.frontend import FrontEnd
+from kws.model import Model
+from kws.scanner import Scanner
+from kws.smoothing import Smoother
+from kws.training import architectures
+from kws.training.architectures import FLATTEN, FOLD, MAX_POOL, Architecture, block, conv, dense
+
+# Odd counts of filters, positions and labels, uneven padding, a long window and a dense head.
+AWKWARD = Architecture(
+    [conv(3, (4, 3), (3, 2)), MAX_POOL, FOLD, block(7, 4, 2), block(7, 3, 1), FLATTEN, dense(5)],
+    window_frames=100,
+)
+
+
+def untrained(architecture):
+    from kws.calibration.quantize import to_tflite
+
+    from kws.training import networks
+    from kws.training.framework import keras
+
+    keras.utils.set_random_seed(0)
+    frontend, model = architecture.frontend(), eager()
+    network = networks.build(architecture.layers, frontend, 3)
+    network.set_weights([w + 0.1 if w.ndim == 1 else w for w in network.get_weights()])  # biases
+    tflite = to_tflite(network, np.array([*map(frontend.codes, hard_windows(frontend))]))
+    smoothing = replace(model.smoothing, thresholds=(0.2,), release=0.35)
+    return replace(model, keywords=("hey",), frontend=frontend, tflite=tflite, smoothing=smoothing)
+
+
+@pytest.fixture(scope="module", params=["default", "cnn", "awkward"])
+def model(request):
+    if request.param == "default":
+        return eager("default")
+    return untrained(AWKWARD if request.param == "awkward" else architectures.architecture("cnn"))
+
+
+@pytest.fixture(scope="module")
+def host(model, tmp_path_factory):
+    with firmware_of(model, tmp_path_factory.mktemp("c"), strict("host")) as firmware:
+        yield firmware
+
+
+def hard_windows(frontend):
+    """Speech from a whisper to clipping, noise from one step to full scale, and silence."""
+    length, rng = frontend.window_samples, np.random.default_rng(0)
+    speech = [
+        gain * words()[start : start + length]
+        for gain, start in zip(np.geomspace(0.003, 30, 12), range(0, 60_000, 5000), strict=True)
+    ]
+    noise = [rng.normal(0, level, length) for level in (3e-5, 1e-3, 0.1, 100)]
+    return [as_16_bit(window) for window in (*speech, *noise, np.zeros(length))]
+
+
+def pythons_detections(firmware, job, audio):
+    """Python's scanner and smoother on the C front end's codes, which leaves nothing to differ."""
+    frontend = job.model.frontend
+    stream = np.pad(audio, (frontend.frame_samples - frontend.step_samples, 0))
+    length, stride = frontend.window_samples, frontend.window_frames * frontend.step_samples
+    starts = range(0, len(stream) + length, stride)
+    stream = np.pad(stream, (0, 2 * length), "edge")
+    rows = iter(np.concatenate(firmware.codes(stream[at : at + length] for at in starts)))
+
+    class Recorded(FrontEnd):
+        def encode(self, frames, out):
+            out[...] = [next(rows) for _ in frames]
+
+    recorded = Recorded(
+        frontend.frame_samples, frontend.step_samples, frontend.window_frames, frontend.filters
+    )
+    scanner = Scanner(recorded, reference_network(job.model.tflite), job.grid, job.smoothing)
+    smoother = Smoother(job.model.keywords, job.smoothing)
+    return [found for found in map(smoother.push, scanner.feed(audio) + scanner.flush()) if found]
+
+
+def test_the_front_end_is_within_one_code_of_pythons(model, host):
+    windows = hard_windows(model.frontend)
+    errors = host.codes(windows).astype(int) - [*map(model.frontend.codes, windows)]
+    assert np.abs(errors).max() <= 1
+    assert np.mean(errors != 0) < 0.01
+
+
+def test_full_scale_extremes_do_not_overflow_the_front_end(model, host):
+    count = np.arange(model.frontend.window_samples)
+    squares = [np.where(count // half % 2, 1.0, -1.0) for half in (1, 2, 3, 16, 10**6)]
+    windows = [*map(as_16_bit, squares)]
+    expected = np.array([*map(model.frontend.codes, windows)])
+    codes = host.codes(windows)
+    audible = expected > -40  # below that, float32's own rounding noise is in Python's codes
+    assert np.abs(codes.astype(int) - expected)[audible].max() <= 1
+    assert codes[~audible].max() <= -39
+
+
+@pytest.mark.parametrize("board", ["host", "cortex-m4"])
+def test_the_network_is_bit_exact_with_the_reference_kernels(model, host, board, tmp_path):
+    windows = np.array([*map(model.frontend.codes, hard_windows(model.frontend))])
+    extremes = np.random.default_rng(0).choice(np.int8([-128, 127]), windows[:3].shape)
+    windows = np.concatenate([windows, extremes])
+    if board == "host":
+        scores, _ = host.scores(windows)
+    else:
+        with firmware_of(model, tmp_path, strict(board)) as firmware:
+            scores, cost = firmware.scores(windows)
+        assert cost.worst_step < 400_000
+    assert scores.tolist() == [
+        row.tolist() for row in map(reference_network(model.tflite), windows)
+    ]
+    assert len(np.unique(scores, axis=0)) > 5
+
+
+def test_detections_equal_pythons(model, host):
+    expected = pythons_detections(host, Job(model), words())
+    assert expected
+    assert host.listen([words()]).detections == expected
+
+
+@pytest.mark.parametrize(
+    ("hop_s", "settings"),
+    [
+        (0.1, {"mean_ticks": 1, "refractory_ticks": 1, "release": 1.0}),
+        (0.33, {"mean_ticks": 2, "refractory_ticks": 2, "release": 0.8, "gate": 0.004}),
+        (0.5, {"mean_ticks": 3, "refractory_ticks": 1, "release": 0.9, "gate": 0.3}),
+    ],
+)
+def test_detections_equal_pythons_at_other_settings(hop_s, settings, tmp_path):
+    job = Job(eager(**settings), hop_s=hop_s, sensitivity=0.6)
+    export(job, "c", tmp_path)
+    with built(tmp_path, strict("host")) as firmware:
+        for audio in (words(), words()[:12_345]):
+            expected = pythons_detections(firmware, job, audio)
+            assert expected
+            assert firmware.listen([audio]).detections == expected
+        assert firmware.listen([]).detections == []
+
+
+def test_two_models_link_into_cpp_and_pacing_changes_nothing(tmp_path):
+    for prefix in ("eager", "lazy"):
+        export(Job(eager(), prefix), "c", tmp_path / prefix)
+    options = ["-O1", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-Ieager/src", "-Ilazy/src"]
+    sources = [*tmp_path.glob("*/src/*.c"), Path(__file__).with_name("two_models.cpp")]
+    subprocess.run(["gcc", *options, *SANITIZERS, *sources, "-lstdc++"], cwd=tmp_path, check=True)
+    printed = subprocess.check_output(tmp_path / "a.out", input=to_pcm(words())).decode()
+    lines = [line.split() for line in printed.splitlines()]
+    prompt, late = ([event for who, event in lines if who == name] for name in ("eager", "lazy"))
+    assert len(prompt) >= 6
+    assert late == prompt == 2 * prompt[: len(prompt) // 2]
+
+
+def test_awkward_labels_stay_text_through_cmake_and_the_example(tmp_path):
+    model = eager(refractory_ticks=1)
+    labels = tuple(
+        f'{n} "q" */ /* ??/ \\ %s kws_x $y é日本\n7' for n, _ in enumerate(model.keywords)
+    )
+    model = replace(model, keywords=labels, provenance={"credits": ["*/ #error\n??/"]})
+    with firmware_of(model, tmp_path, strict("host"), prefix="lights") as firmware:
+        expected = firmware.listen([words()]).detections
+    subprocess.run(["cmake", "-B", "build"], cwd=tmp_path, check=True)
+    subprocess.run(["cmake", "--build", "build"], cwd=tmp_path, check=True)
+    printed = subprocess.check_output(tmp_path / "build/lights_stdin", input=to_pcm(words()))
+    assert expected
+    assert [*map(json.loads, printed.splitlines())] == [
+        {"label": found.label, "time": round(found.time, 3), "score": round(found.score, 3)}
+        for found in expected
+    ]
+
+
+@pytest.mark.parametrize(
+    ("file", "right", "wrong", "stage"),
+    [
+        ("kws_frontend.c", "(a.im >> 1) - b.im", "(a.im >> 1) + b.im", "front end"),
+        ("kws_convolve.c", "t.gb += g[3] * b[3]", "t.gb += g[3] * b[2]", "network"),
+        ("kws_smoother.c", "s->held = best;", "", "smoother"),
+    ],
+)
+def test_the_self_test_names_the_stage_that_is_wrong(file, right, wrong, stage, tmp_path):
+    export(Job(Model.load("tiny")), "c", tmp_path)
+    source = tmp_path / "src" / file
+    source.write_text(source.read_text().replace(right, wrong))
+    with built(tmp_path, BOARDS["host"]) as firmware, pytest.raises(KwsError, match=stage):
+        firmware.listen([])
+
+
+@pytest.mark.parametrize("level", ["-O0", "-Os"])
+def test_the_dsp_path_builds_as_debuggers_and_arduino_build_it(level, tmp_path):
+    with firmware_of(eager(), tmp_path, strict("cortex-m4", level)) as firmware:
+        assert firmware.listen([words()[:16_000]]).detections
+
+
+def test_it_needs_nothing_but_memory_functions_and_has_no_variables(tmp_path):
+    export(Job(Model.load("tiny")), "c", tmp_path)
+    command = [*BOARDS["cortex-m3"].compiler, "-r", "-nostdlib", *tmp_path.glob("src/*.c")]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    symbols = subprocess.check_output(["arm-none-eabi-nm", "-P", tmp_path / "a.out"], text=True)
+    rows = [line.split()[:2] for line in symbols.splitlines()]
+    assert {name for name, kind in rows if kind == "U"} <= {"memcmp", "memcpy", "memmove", "memset"}
+    assert {kind for _, kind in rows} <= set("UTtRr")

@@ -1,0 +1,143 @@
+"""Exported C on emulated boards."""
+
+import json
+import os
+import re
+
+import numpy as np
+import pytest
+import soundfile
+from exported import as_16_bit, eager, firmware_of, strict, words
+from kws.export.bundle import Job
+from kws.export.targets import export
+from kws.firmware_host.agreement import Agreement
+from kws.firmware_host.boards import BOARDS
+from kws.firmware_host.firmware import built
+from support import assert_refused, run_kws
+
+from kws.audio.files import read_file
+from kws.backends import open_network
+from kws.evaluation.streams import WordStream, listen
+from kws.model import Model
+from kws.smoothing import Detection
+from kws.spotter import Spotter
+from kws.training.corpus import COMMANDS, find_clips
+from kws.windows import fit_clip
+
+KB = 1024
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """An export, its model, and a recording."""
+    folder = tmp_path_factory.mktemp("firmware")
+    eager().save(folder / "eager.kws")
+    soundfile.write(folder / "words.wav", words(), 16_000)
+    done = run_kws("export", "--model", "eager.kws", "--target", "c", "--out", "c", cwd=folder)
+    assert done.returncode == 0, done.stderr
+    return folder
+
+
+@pytest.fixture(scope="module")
+def on_the_host(folder):
+    with built(folder / "c", strict("host")) as firmware:
+        return firmware.listen([words()]).detections
+
+
+@pytest.fixture(scope="module")
+def clips(data):
+    clips = find_clips(data / "speech_commands_test")
+    return [clips[index] for index in np.random.default_rng(0).permutation(len(clips))]
+
+
+@pytest.fixture(scope="module")
+def commands(clips):
+    """Ten minutes."""
+    stream = WordStream([clip for clip in clips if clip.word in COMMANDS][:300])
+    return as_16_bit(np.concatenate(list(stream))[: 600 * 16_000])
+
+
+@pytest.mark.parametrize("board", [name for name in BOARDS if name != "host"])
+def test_every_core_builds_without_warnings_and_gives_the_same_bits(folder, on_the_host, board):
+    with built(folder / "c", strict(board)) as firmware:
+        assert firmware.listen([words()]).detections == on_the_host != []
+
+
+def test_the_command_prints_what_listen_prints_and_the_costs(folder):
+    common = ["--input", "words.wav", "--json"]
+    board = run_kws("firmware", "c", "--board", "cortex-m4", *common, cwd=folder)
+    python = run_kws("listen", "--model", "eager.kws", *common, cwd=folder)
+    expected = [*map(json.loads, python.stdout.splitlines())]
+    assert len(expected) >= 3
+    assert [*map(json.loads, board.stdout.splitlines())] == [
+        line | {"score": pytest.approx(line["score"], abs=0.05)} for line in expected
+    ]
+    assert re.search(r"flash .* RAM .* stack\nemulated: .* instructions per second", board.stderr)
+    assert run_kws("firmware", "c", *common, cwd=folder).stdout == board.stdout
+
+
+def test_mistakes_get_one_line(folder):
+    def firmware(export, *options, **settings):
+        return run_kws("firmware", export, "--input", "words.wav", *options, cwd=folder, **settings)
+
+    export(Job(eager()), "tflite", folder / "tflite")
+    export(Job(eager()), "c", folder / "broken")
+    (folder / "broken/src/kws_model.h").unlink()
+    assert_refused(firmware("."), "not an export")
+    assert_refused(firmware("tflite"), "no plain C")
+    assert_refused(firmware("broken"), "does not build", "kws_model.h")
+    assert_refused(firmware("c", "--board", "z80"), "no board 'z80'", "cortex-m4")
+    assert_refused(firmware("c", "--input", "eager.kws"), "cannot read")
+    no_tools = os.environ | {"PATH": str(folder)}
+    assert_refused(firmware("c", "--board", "cortex-m4", env=no_tools), "apt install gcc-arm-none")
+
+
+@pytest.mark.parametrize(("name", "flash_kb", "ram_kb"), [("tiny", 64, 16), ("default", 320, 48)])
+def test_shipped_models_fit_their_budgets_on_a_cortex_m4(name, flash_kb, ram_kb, tmp_path):
+    footprint = export(Job(Model.load(name)), "c", tmp_path)
+    with built(tmp_path, BOARDS["cortex-m4"]) as firmware:
+        cost, flash_bytes = firmware.listen([words()[:48_000]]).cost, firmware.flash_bytes()
+    assert footprint.flash_bytes < flash_bytes < min(footprint.flash_bytes + 9 * KB, flash_kb * KB)
+    assert footprint.ram_bytes == pytest.approx(cost.state_bytes, abs=64)
+    assert cost.state_bytes < cost.ram_bytes <= ram_kb * KB
+    assert max(cost.worst_feed, cost.worst_step) < 200_000
+    # An SMLAD does two MACs, so a count under a half would be a fault of the rig.
+    per_window = cost.step_instructions / cost.windows
+    assert 0.5 < per_window / footprint.macs < 2.1
+    if name == "tiny":
+        assert per_window + cost.feed_instructions / 6 < 2.8e6  # three seconds are six hops
+
+
+@pytest.mark.parametrize(
+    ("name", "board", "most"), [("default", "cortex-m4", 30e6), ("tiny", "cortex-m3", 40e6)]
+)
+def test_real_commands_fit_the_instruction_budget(commands, name, board, most, tmp_path):
+    audio = commands[: 30 * 16_000]
+    with firmware_of(Model.load(name), tmp_path, BOARDS[board]) as firmware:
+        heard = firmware.listen([audio])
+    with built(tmp_path, BOARDS["host"]) as firmware:
+        assert heard.detections == firmware.listen([audio]).detections != []
+    assert heard.cost.instructions / heard.seconds < most
+
+
+def test_c_and_python_agree_on_real_commands_and_clips(commands, clips, tmp_path):
+    """On the host, which the tests above hold to the boards bit for bit."""
+    model, clips = Model.load(), clips[:2000]
+    windows = [as_16_bit(fit_clip(read_file(c.path), model.frontend.window_samples)) for c in clips]
+    with firmware_of(model, tmp_path, BOARDS["host"]) as firmware:
+        detections = firmware.listen([commands]).detections
+        in_c, _ = firmware.scores(firmware.codes(windows))
+    agreement = Agreement.of(detections, listen(Spotter(model), [commands])[0])
+    assert agreement.events > 100
+    assert agreement.share >= 0.99
+
+    in_python = [*map(open_network(model), map(model.frontend.codes, windows))]
+    truth = [model.labels.index(clip.label(model.keywords)) for clip in clips]
+    c_accuracy, accuracy = np.mean(np.argmax([in_c, in_python], axis=2) == truth, axis=1)
+    assert c_accuracy == pytest.approx(accuracy, abs=0.002)
+
+
+def test_agreement_counts_each_event_once_and_every_stray_against_it():
+    ours = [Detection(*event, 1) for event in [("go", 1.1), ("go", 1.2), ("up", 3), ("no", 5)]]
+    theirs = [Detection(*event, 1) for event in [("go", 1.2), ("on", 3), ("no", 5.2)]]
+    assert Agreement.of(ours, theirs) == Agreement(shared=1, events=6)
