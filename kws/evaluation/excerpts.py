@@ -9,25 +9,40 @@ import numpy as np
 import soundfile
 
 from kws.arrays import Floats
+from kws.audio.files import read_file
 from kws.evaluation import page
+from kws.evaluation.measure import Evaluation
 from kws.evaluation.page import Html
 from kws.frontend import RATE_HZ
 from kws.smoothing import Detection
+from kws.windows import fit_clip
 
-EXCERPT_SAMPLES = 2 * RATE_HZ
+_EXCERPT_SAMPLES = 2 * RATE_HZ
 
 
 class Excerpt(NamedTuple):
-    event: Detection
-    path: Path
-    seconds_in: float
+    source: str
+    truth: str
+    label: str
+    score: float
     samples: Floats
+
+
+def worst(evaluation: Evaluation, count: int) -> Iterator[Excerpt]:
+    """The wrong clips, and then the false accepts, that scored highest."""
+    wrong = [guess for guess in evaluation.guesses if guess.label != guess.truth]
+    for clip, truth, label, score in sorted(wrong, key=lambda guess: -guess.score)[:count]:
+        samples = read_file(clip.path)
+        samples = fit_clip(samples, min(len(samples), _EXCERPT_SAMPLES))
+        yield Excerpt(f"{clip.path.parent.name}/{clip.path.name}", truth, label, score, samples)
+    surest = sorted(evaluation.false_accepts, key=lambda event: -event.score)[:count]
+    yield from leading_up_to(surest, evaluation.trial.speech_blocks())
 
 
 def leading_up_to(
     events: Sequence[Detection], blocks: Iterable[tuple[Path, Floats]]
 ) -> Iterator[Excerpt]:
-    """The audio that ends at each event of a stream, in order of time, and where it came from."""
+    """The audio that ends at each event of a stream, in order of time."""
     waiting = sorted(events, key=lambda event: event.time)
     recent, position = np.zeros(0, np.float32), 0
     starts: dict[Path, int] = {}
@@ -35,11 +50,13 @@ def leading_up_to(
         if not waiting:
             return
         starts.setdefault(path, position)
-        recent = np.concatenate([recent[-EXCERPT_SAMPLES:], block])
+        recent = np.concatenate([recent[-_EXCERPT_SAMPLES:], block])
         position += len(block)
         while waiting and (end := round(waiting[0].time * RATE_HZ)) <= position:
-            samples = recent[: len(recent) - (position - end)][-EXCERPT_SAMPLES:]
-            yield Excerpt(waiting.pop(0), path, (end - starts[path]) / RATE_HZ, samples)
+            event = waiting.pop(0)
+            source = f"{path.name} at {(end - starts[path]) / RATE_HZ:.1f} s"
+            samples = recent[: len(recent) - (position - end)][-_EXCERPT_SAMPLES:]
+            yield Excerpt(source, "running speech", event.label, event.score, samples)
 
 
 def player(samples: Floats) -> Html:

@@ -5,13 +5,11 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 
-from kws.audio.files import read_file
 from kws.evaluation import confusion, excerpts, page, summary, sweeps
 from kws.evaluation.charts import BLUE, RED, chart, error_bars
 from kws.evaluation.measure import Evaluation
 from kws.evaluation.page import Html, beside, section, tag
 from kws.evaluation.summary import HEADINGS, Figure
-from kws.windows import fit_clip
 
 _WORST = 10
 
@@ -126,7 +124,7 @@ def _speakers(evaluation: Evaluation) -> Html:
     worst = sorted(recalls, key=lambda name: (recalls[name].high, recalls[name].value))[:_WORST]
 
     def draw(axes: Axes) -> None:
-        axes.hist([one.value for one in recalls.values()], 20, (0, 1), color=BLUE, rwidth=0.9)
+        axes.hist([one.value for one in recalls.values()], 20, range=(0, 1), color=BLUE, rwidth=0.9)
 
     return section(
         "Speakers",
@@ -152,30 +150,14 @@ def _clips(evaluation: Evaluation) -> Html:
 
 
 def _errors(evaluation: Evaluation) -> Html:
-    wrong = [guess for guess in evaluation.guesses if guess.label != guess.truth]
-    clips = []
-    for clip, _, label, score in sorted(wrong, key=lambda guess: -guess.score)[:_WORST]:
-        samples = read_file(clip.path)
-        player = excerpts.player(fit_clip(samples, min(len(samples), excerpts.EXCERPT_SAMPLES)))
-        clips.append([f"{clip.path.parent.name}/{clip.path.name}", label, f"{score:.2f}", player])
-    surest = sorted(evaluation.false_accepts, key=lambda event: -event.score)[:_WORST]
-    events = [
-        [
-            f"{path.name} at {at_s:.1f} s",
-            event.label,
-            f"{event.score:.2f}",
-            excerpts.player(samples),
-        ]
-        for event, path, at_s, samples in excerpts.leading_up_to(
-            surest, evaluation.trial.speech_blocks()
-        )
+    rows = [
+        [source, truth, label, f"{score:.2f}", excerpts.player(samples)]
+        for source, truth, label, score, samples in excerpts.worst(evaluation, _WORST)
     ]
-    tables = [
-        page.table([subject, "heard as", "score", "audio"], rows, names=2)
-        for subject, rows in (("wrong clip", clips), ("false accept", events))
-        if rows
-    ]
-    explanation = "The mistakes that the model was surest of. Whoever gets this page can hear them."
+    if not rows:
+        return section("Worst errors", "No clip was labelled wrongly, and nothing fired on speech.")
     return section(
-        "Worst errors", explanation if tables else "No wrong clip or false accept.", *tables
+        "Worst errors",
+        "The mistakes that the model was surest of. Whoever gets this page can hear them.",
+        page.table(["file", "was", "heard as", "score", "audio"], rows, names=3),
     )

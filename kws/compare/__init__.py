@@ -1,0 +1,1 @@
+"""Classical models and networks side by side, on the same folds of the same audio."""

@@ -1,0 +1,147 @@
+import base64
+import io
+import json
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+import soundfile
+from support import RATE_HZ, assert_refused, run_kws, say, spaced
+
+from kws import KwsError, Model
+from kws.evaluation import summary, sweeps
+from kws.evaluation.curves import save_curves
+from kws.evaluation.measure import evaluate
+from kws.evaluation.report import save_report
+from kws.evaluation.trial import Listener, Trial
+
+WORDS = ("yes", "no", "left", "right", "stop", "down")
+MARKUP = "<script>$x^$&"
+
+
+def write(path, samples):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    soundfile.write(path, samples, RATE_HZ)
+
+
+@pytest.fixture(scope="module")
+def audio(tmp_path_factory):
+    """The speech is commands on their own, so that there are false accepts to count."""
+    root, rng = tmp_path_factory.mktemp("audio"), np.random.default_rng(0)
+    for word in WORDS:
+        for pitch in (40, 60):
+            write(root / "words" / word / f"voice{pitch}_nohash_0.wav", say(word, pitch=pitch))
+        write(root / "speech" / f"{word}.wav", spaced([say(word)], 2.5))
+    write(root / "words" / "yes" / f"{MARKUP}_0.wav", say("left"))
+    write(root / "words" / "_unknown_" / "window.wav", say("window"))
+    write(root / "words" / "_silence_" / "zeros.wav", np.zeros(RATE_HZ))
+    write(root / "noise" / "hiss.wav", rng.normal(0, 0.1, RATE_HZ))
+    write(root / "rooms" / "echo.wav", np.r_[0.9, np.zeros(400), 0.3])
+    return root
+
+
+@pytest.fixture(scope="module")
+def evaluation(audio):
+    trial = Trial.find(*(audio / name for name in ("words", "speech", "noise", "rooms")))
+    return evaluate(Listener(Model.load(), 0.5, sensitivity=0.9), trial)
+
+
+def embedded(page, media_type):
+    pattern = f'"data:{re.escape(media_type)};base64,([^"]+)"'
+    return [base64.b64decode(found) for found in re.findall(pattern, page)]
+
+
+def test_every_clip_and_second_is_counted(evaluation):
+    figures = summary.as_json(evaluation)
+    assert figures["clip_accuracy"]["total"] == 15
+    assert figures["clip_accuracy"]["count"] < 15  # one "yes" is really "left"
+    for name in ("recall", "recall_low_gain", "recall_clipped", "recall_noisy", "recall_room"):
+        assert 0 < figures[name]["count"] < figures[name]["total"] == 13
+    commands = figures["recall_by_command"]
+    assert set(commands) == set(WORDS)
+    assert sum(one["count"] for one in commands.values()) == figures["recall"]["count"]
+    per_hour = figures["false_accepts_per_hour"]
+    assert per_hour["value"] == pytest.approx(per_hour["count"] * 3600 / 18)
+    assert per_hour["count"] > 0
+
+
+def test_replay_equals_the_spotter_at_each_sensitivity(evaluation):
+    points = sweeps.by_sensitivity(evaluation)
+    strict = evaluate(replace(evaluation.listener, sensitivity=0), evaluation.trial)
+    for run in (evaluation, strict):
+        expected = summary.recall_of(run.quiet), run.false_accept_rate
+        assert points[run.listener.sensitivity] == expected
+
+
+def test_the_command_gives_the_same_figures_on_the_base_install(audio, evaluation):
+    extras = ["scipy", "sklearn", "matplotlib", "tqdm", "librosa", "tensorflow"]
+    script = f"import sys; sys.modules.update(dict.fromkeys({extras})); import kws.__main__"
+    command = [sys.executable, "-c", script, "evaluate", audio / "words", "--sensitivity=0.9"]
+    command += [f"--{name}={audio / name}" for name in ("speech", "noise", "rooms")]
+    done = subprocess.run([*command, "--json"], capture_output=True, text=True, check=True)
+    assert json.loads(done.stdout) == summary.as_json(evaluation)
+    done = subprocess.run([*command, "--report", audio / "out"], capture_output=True, text=True)
+    assert_refused(done, "matplotlib", "[train]")
+
+
+def test_lists_and_split_folders_choose_the_part(audio, tmp_path):
+    words = shutil.copytree(audio / "words", tmp_path / "words")
+    (words / "validation_list.txt").write_text("no/voice40_nohash_0.wav\n")
+    with pytest.raises(KwsError, match="no test clip"):
+        Trial.find(words)
+    (words / "testing_list.txt").write_text("yes/voice60_nohash_0.wav\n")
+    for split, word in (("test", "yes"), ("validation", "no")):
+        write(tmp_path / "speech" / split / "talk.wav", say("hello"))
+        trial = Trial.find(words, tmp_path / "speech", split=split)
+        assert [clip.word for clip in trial.clips] == [word]
+        assert [path.parent.name for path in trial.speech] == [split]
+
+
+def test_unreadable_files_are_named_once_and_left_out(audio, tmp_path):
+    root = shutil.copytree(audio, tmp_path / "audio")
+    (root / "words" / "no" / "torn.wav").write_text("not audio")
+    (root / "speech" / "ripped.wav").write_text("not audio")
+    done = run_kws("evaluate", root / "words", "--speech", root / "speech")
+    assert done.stderr.count("cannot read") == 2
+    assert re.search(r"^recall .* of 13$", done.stdout, re.MULTILINE)
+
+
+def test_audio_that_would_give_empty_figures_is_refused(audio, tmp_path):
+    write(tmp_path / "other" / "zeros.wav", np.zeros(RATE_HZ))
+    assert_refused(run_kws("evaluate", tmp_path), "no recording of the model's words")
+    assert_refused(run_kws("evaluate", audio / "words", "--noise", tmp_path), "no sound")
+
+
+def test_the_report_stands_alone_and_keeps_names_as_text(evaluation, tmp_path):
+    save_report(evaluation, MARKUP, tmp_path / "index.html")
+    page = (tmp_path / "index.html").read_text("utf-8")
+    assert "<script" not in page
+    assert "yes/&lt;script&gt;$x^$&amp;_0.wav" in page
+    assert not re.search(r'(src|href)="(?!data:)', page)
+    assert len([ElementTree.fromstring(svg) for svg in embedded(page, "image/svg+xml")]) == 4
+    wrong = sum(guess.label != guess.truth for guess in evaluation.guesses)
+    sounds = [soundfile.read(io.BytesIO(wave))[0] for wave in embedded(page, "audio/wav")]
+    assert len(sounds) == wrong + len(evaluation.false_accepts)
+    assert sounds[-1].any()
+
+
+def test_the_report_says_what_was_not_measured(audio, tmp_path):
+    done = run_kws("evaluate", audio / "words", "--report", tmp_path / "new")
+    assert "false accepts" not in done.stdout
+    assert (tmp_path / "new" / "index.html").read_text("utf-8").count("Not measured") == 2
+
+
+def test_training_curves_show_every_epoch(tmp_path):
+    history = [{"loss": 2.5, "validation_accuracy": 0.5}, {"loss": 1, "validation_accuracy": 0.875}]
+    model = replace(Model.load(), provenance={"training": {"history": history}})
+    save_curves(model, tmp_path / "curves.html")
+    page = (tmp_path / "curves.html").read_text("utf-8")
+    assert len(embedded(page, "image/svg+xml")) == 2
+    assert all(figure in page for figure in ("2.5000", "50.00%", "1.0000", "87.50%"))
+    with pytest.raises(KwsError, match="no training history"):
+        save_curves(replace(model, provenance={}), tmp_path / "curves.html")

@@ -1,0 +1,58 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+from support import RATE_HZ, say
+
+from kws.evaluation import conditions
+from kws.evaluation.excerpts import leading_up_to
+from kws.evaluation.streams import Spoken, WordStream, match
+from kws.smoothing import Detection
+from kws.training.corpus import Clip
+
+YES = Spoken(Clip(Path("yes.wav"), "yes", "ann"), start_s=2.0, end_s=3.0, word_end_s=2.75)
+
+
+@pytest.mark.parametrize(
+    ("events", "delay_s", "extras"),
+    [
+        ([], None, 0),
+        ([("yes", 3.0)], 0.25, 0),
+        ([("yes", 4.25)], 1.5, 0),
+        ([("yes", 4.3)], None, 1),
+        ([("yes", 1.9)], None, 1),
+        ([("no", 3.0)], None, 1),
+        ([("yes", 3.0), ("yes", 3.7)], 0.25, 1),
+    ],
+)
+def test_a_word_is_caught_once_in_its_time_and_all_else_is_extra(events, delay_s, extras):
+    outcome = match([YES], [Detection(label, time, 1.0) for label, time in events])
+    assert (outcome.delays_s, outcome.extras) == ([delay_s], extras)
+
+
+def test_clips_lie_where_the_stream_says_and_2_to_2_5_seconds_apart(tmp_path):
+    word = say("yes")
+    soundfile.write(tmp_path / "yes.wav", word, RATE_HZ, "FLOAT")
+    stream = WordStream([Clip(tmp_path / "yes.wav", "yes", "ann")] * 20)
+    audio = np.concatenate(list(stream))
+    starts_s = [spoken.start_s for spoken in stream.spoken]
+    assert 2 <= np.diff(starts_s).min() < np.diff(starts_s).max() <= 2.5
+    for start_s in starts_s:
+        assert np.array_equal(audio[round(start_s * RATE_HZ) :][: len(word)], word)
+
+
+def test_noise_is_added_at_the_stated_level():
+    rng = np.random.default_rng(0)
+    slot = np.pad(0.1 * np.sin(np.arange(RATE_HZ // 2, dtype=np.float32)), RATE_HZ)
+    added = conditions.noisy([rng.standard_normal(9000, np.float32)], 10)(slot, rng) - slot
+    assert added.var() == pytest.approx(0.1**2 / 2 / 10, rel=0.01)
+
+
+def test_an_excerpt_ends_at_its_event_across_blocks_and_files():
+    audio = np.arange(6 * RATE_HZ, dtype=np.float32)
+    blocks = zip(map(Path, "aaabbb"), audio.reshape(6, -1), strict=True)
+    early, late = leading_up_to([Detection("no", 4.5, 1), Detection("up", 0.5, 1)], blocks)
+    assert (early.source, late.source) == ("a at 0.5 s", "b at 1.5 s")
+    assert np.array_equal(early.samples, audio[: RATE_HZ // 2])
+    assert np.array_equal(late.samples, audio[5 * RATE_HZ // 2 : 9 * RATE_HZ // 2])
