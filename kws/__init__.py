@@ -5,19 +5,40 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from kws.audio.files import read_file, stream_file
+    from kws.audio.microphone import Microphone
     from kws.errors import KwsError
+    from kws.listener import Listener
     from kws.model import Model
     from kws.smoothing import Detection
     from kws.spotter import Spotter
 
-__all__ = ["Detection", "KwsError", "Model", "Spotter"]
+__all__ = [
+    "Detection",
+    "KwsError",
+    "Listener",
+    "Microphone",
+    "Model",
+    "Spotter",
+    "read_file",
+    "stream_file",
+]
 __version__ = "0.1.0"
 
 # ONNX Runtime uploads usage data unless this is set before it is imported, by us or by tf2onnx.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 # Imported on first use, so that `kws --help` does not wait for numpy.
-_HOMES = {"Detection": "smoothing", "KwsError": "errors", "Model": "model", "Spotter": "spotter"}
+_HOMES = {
+    "Detection": "smoothing",
+    "KwsError": "errors",
+    "Listener": "listener",
+    "Microphone": "audio.microphone",
+    "Model": "model",
+    "Spotter": "spotter",
+    "read_file": "audio.files",
+    "stream_file": "audio.files",
+}
 
 
 def __getattr__(name: str) -> object:

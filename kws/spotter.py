@@ -1,5 +1,6 @@
 """The whole device path behind one object."""
 
+from collections.abc import Callable
 from os import PathLike
 
 from kws.arrays import Samples
@@ -27,10 +28,11 @@ class Spotter:
         backend: str = "litert",
     ) -> None:
         self.model = model if isinstance(model, Model) else Model.load(model)
-        self._smoothing = self.model.smoothing.at_sensitivity(sensitivity)
+        self.smoothing = self.model.smoothing.at_sensitivity(sensitivity)
         grid = Grid.of(self.model.frontend, self.model.hop_s if hop is None else hop)
         network = open_network(self.model, backend)
-        self._scanner = Scanner(self.model.frontend, network, grid, self._smoothing)
+        self._scanner = Scanner(self.model.frontend, network, grid, self.smoothing)
+        self.on_candidate: Callable[[Candidate], None] | None = None  # sees what smoothing sees
         self.reset()
 
     @property
@@ -52,7 +54,10 @@ class Spotter:
     def reset(self) -> None:
         """Forget all audio and start again at time zero."""
         self._scanner.reset()
-        self._smoother = Smoother(self.model.keywords, self._smoothing)
+        self._smoother = Smoother(self.model.keywords, self.smoothing)
 
     def _smooth(self, candidates: list[Candidate]) -> list[Detection]:
+        if self.on_candidate:
+            for candidate in candidates:
+                self.on_candidate(candidate)
         return [found for found in map(self._smoother.push, candidates) if found]

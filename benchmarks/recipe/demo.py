@@ -7,8 +7,8 @@ import numpy as np
 import soundfile
 import soxr
 
+from kws.audio.files import DEMO
 from kws.frontend import RATE_HZ
-from kws.model import SHIPPED
 
 WORDS = ("yes", "left", "right", "stop")
 PAUSE_S = 1.0
@@ -22,4 +22,4 @@ def speak(word: str) -> np.ndarray:
 
 
 if __name__ == "__main__":
-    soundfile.write(SHIPPED / "demo.flac", np.concatenate([speak(w) for w in WORDS]), RATE_HZ)
+    soundfile.write(DEMO, np.concatenate([speak(w) for w in WORDS]), RATE_HZ)

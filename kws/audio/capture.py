@@ -19,6 +19,9 @@ log = logging.getLogger(__name__)
 
 BLOCK_S = 0.1  # one tick of the window grid; shorter blocks only add wake-ups
 BACKLOG_S = 3.0
+# Room, not delay. PortAudio splits this plus a block into four periods: with a period per block
+# it wakes least, and it does not lose the overflow flag between the parts of a block.
+_DRIVER_BUFFER_S = 3 * BLOCK_S
 _STALL_S = 1.5
 _FIRST_RETRY_S, _LONGEST_RETRY_S = 0.25, 2.0
 _CLOSE_S = 0.3
@@ -93,10 +96,8 @@ class Capture:
     def _run(self) -> None:
         try:
             self._keep_open()
-        except Exception as error:  # raised again in the reader, which must not go deaf unawares
-            with self._changed:
-                self._error = error
-                self._changed.notify_all()
+        except Exception as error:
+            self._fail(error)
 
     def _keep_open(self) -> None:
         retry_s, problem = _FIRST_RETRY_S, ""
@@ -110,7 +111,8 @@ class Capture:
                     log.warning("waiting, because %s", problem)
             else:
                 retry_s, problem = _FIRST_RETRY_S, ""
-                self._watch(stream)
+                self._watch()
+                stream.close()
             if self._closing.wait(retry_s):
                 return
             retry_s = min(2 * retry_s, _LONGEST_RETRY_S)
@@ -139,7 +141,7 @@ class Capture:
                 channels=setup.channels,
                 dtype="float32",
                 blocksize=round(BLOCK_S * rate_hz),
-                latency=BLOCK_S,
+                latency=_DRIVER_BUFFER_S,
                 callback=lambda data, _frames, _time, status: self._copy(setup, data, status),
             )
         stream.start()
@@ -163,16 +165,22 @@ class Capture:
             if len(blocks) >= self._wanted:
                 self._changed.notify_all()
 
-    def _watch(self, stream: Any) -> None:
+    def _watch(self) -> None:
         """Until the audio stops or we close. A frozen server's stream still says it is active."""
-        try:
-            while not self._closing.wait(_STALL_S):
-                if not self._flowing:
-                    problem = f"{self.setup} stopped sending audio"
-                    if not self._wait:
-                        raise Unavailable(f"{problem}: check its cable and the sound server")
+        self._flowing = True  # a device may be slow to start
+        while not self._closing.wait(_STALL_S):
+            if not self._flowing:
+                problem = f"{self.setup} stopped sending audio"
+                if self._wait:
                     log.warning("%s; reopening it", problem)
-                    return
-                self._flowing = False
-        finally:
-            stream.close()
+                else:
+                    self._fail(Unavailable(f"{problem}: check its cable and the sound server"))
+                return
+            self._flowing = False
+
+    def _fail(self, error: Exception) -> None:
+        """Have it raised in the reader, which must not go deaf unawares."""
+        with self._changed:
+            self._error = error
+            self._closing.set()
+            self._changed.notify_all()

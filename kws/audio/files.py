@@ -13,10 +13,11 @@ from kws.audio.pipe import stream_pipe
 from kws.errors import KwsError
 from kws.frontend import RATE_HZ
 
+DEMO = Path(__file__).parents[1] / "models" / "demo.flac"
 LONGEST_CLIP_S = 60
 
 
-def stream_file(path: Path) -> Iterator[Floats]:
+def stream_file(path: str | Path) -> Iterator[Floats]:
     """Blocks of 16 kHz mono, so that a file of any length takes the same memory."""
     path = Path(path)
     with reading(path), _open(path) as file:
@@ -27,7 +28,7 @@ def stream_file(path: Path) -> Iterator[Floats]:
         yield from stream_pipe(stream, path)
 
 
-def read_file(path: Path) -> Floats:
+def read_file(path: str | Path) -> Floats:
     """A whole file as 16 kHz mono."""
     return np.concatenate(list(stream_file(path)))
 

@@ -10,9 +10,10 @@ from typing import Self
 import numpy as np
 
 from kws.arrays import Floats
-from kws.audio.capture import BLOCK_S, Capture, Setup
+from kws.audio.capture import BLOCK_S, Block, Capture, Setup
 from kws.audio.convert import Converter
 from kws.audio.devices import Unavailable
+from kws.audio.health import ONLY_ZEROS
 from kws.frontend import RATE_HZ
 
 log = logging.getLogger(__name__)
@@ -84,25 +85,29 @@ class Microphone:
             self.resume()
 
     def read(self, samples: int = 1) -> Floats | None:
-        """All the audio not yet read, after sleeping until that is about `samples` or more."""
-        runs = self.read_channels(samples)
-        if not runs:
-            return None
-        for setup, _ in runs:
-            if setup not in self._converters:
-                self._converters[setup] = Converter(setup.rate_hz, setup.channels)
-        return np.concatenate([self._converters[setup](frames) for setup, frames in runs])
+        """All the audio not yet read, after sleeping until that is about `samples` or more.
 
-    def read_channels(self, samples: int = 1) -> list[tuple[Setup, Floats]]:
-        """As `read`, but unconverted: [frames, channels] for each way that the device was open."""
+        None once the microphone is closed.
+        """
         blocks = self._capture.take(max(1, math.ceil(samples / (BLOCK_S * RATE_HZ))))
+        if not blocks:
+            return None
         self._report_dropouts()
         self._report_zeros([block.data for block in blocks if not block.muted])
-        runs = []
-        for setup, run in groupby(blocks, lambda block: block.setup):
-            data = bytearray().join(block.data for block in run)
-            runs.append((setup, np.frombuffer(data, np.float32).reshape(-1, setup.channels)))
-        return runs
+        converted = []
+        for setup, run in groupby(blocks, lambda block: block.setup):  # it may have been reopened
+            if setup not in self._converters:
+                self._converters[setup] = Converter(setup.rate_hz, setup.channels)
+            converted.append(self._converters[setup](_as_frames(list(run))))
+        return np.concatenate(converted)
+
+    def record_unconverted(self, seconds: float) -> tuple[Setup, Floats]:
+        """[frames, channels] as the device gives them, for diagnosis."""
+        blocks: list[Block] = []
+        while len(blocks) * BLOCK_S < seconds and (more := self._capture.take(1)):
+            blocks += more
+        setup = blocks[-1].setup
+        return setup, _as_frames([block for block in blocks if block.setup == setup])
 
     def _report_dropouts(self) -> None:
         if self.dropouts >= self._report_at_dropouts:
@@ -116,7 +121,9 @@ class Microphone:
                 return  # said once
             self._zero_blocks = self._zero_blocks + 1 if data == bytes(len(data)) else 0
             if self._zero_blocks == limit:
-                log.warning(
-                    "the microphone gives only zeros: it may be muted (see alsamixer), be the "
-                    "wrong device (see `kws devices`), or lack this program's permission to record"
-                )
+                log.warning(ONLY_ZEROS)
+
+
+def _as_frames(blocks: list[Block]) -> Floats:
+    data = bytearray().join(block.data for block in blocks)
+    return np.frombuffer(data, np.float32).reshape(-1, blocks[0].setup.channels)

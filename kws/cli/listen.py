@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import argparse
 import logging
+import os
+import signal
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from kws.cli import options
+from kws.cli import options, unattended
 from kws.errors import KwsError
 
 if TYPE_CHECKING:
@@ -24,65 +26,131 @@ log = logging.getLogger(__name__)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_spotting(parser)
     options.add_json(parser)
+    unattended.add_arguments(parser)
+
     source = parser.add_argument_group("audio")
     source.add_argument("--device", metavar="NAME", help="part of a name from `kws devices`")
     source.add_argument(
         "--no-wait", action="store_true", help="fail if the microphone is missing or is lost"
     )
-    source.add_argument("--input", type=Path, metavar="FILE", help="a file, or - for a pipe")
-    source.add_argument("--demo", action="store_true", help="a short synthesized recording")
+    recording = source.add_mutually_exclusive_group()
+    recording.add_argument("--input", type=Path, metavar="FILE", help="a file, or - for a pipe")
+    recording.add_argument("--demo", action="store_true", help="a short synthesized recording")
+
     raw = parser.add_argument_group("raw input (default: 16000 Hz, 1 channel, s16le)")
     raw.add_argument("--rate", type=options.positive_int, metavar="HZ")
     raw.add_argument("--channels", type=options.positive_int, metavar="N")
     raw.add_argument("--encoding", metavar="E", help="u8, s16le, s24le, s32le, f32le, mulaw, ...")
 
+    acting = parser.add_argument_group("acting on a word")
+    acting.add_argument(
+        "--run",
+        type=_word_and_command,
+        action="append",
+        default=[],
+        dest="commands",
+        metavar="WORD=COMMAND",
+        help="with $KWS_LABEL, $KWS_TIME and $KWS_SCORE set; * is any word; may be repeated",
+    )
+    acting.add_argument("--mqtt", metavar="URL", help="mqtt://[USER@]HOST[:PORT], or mqtts://")
+    acting.add_argument("--mqtt-password-file", type=Path, metavar="FILE")
+    acting.add_argument("--mqtt-ca", type=Path, metavar="FILE", help="default: the system's")
+    acting.add_argument(
+        "--mqtt-discovery",
+        default="homeassistant",
+        metavar="PREFIX",
+        help="of Home Assistant's topics; '' for no discovery",
+    )
+    acting.add_argument(
+        "--save", type=Path, metavar="DIR", help="keep the audio of words and near misses"
+    )
+    acting.add_argument(
+        "--save-limit",
+        type=options.positive_int,
+        default=200,
+        metavar="N",
+        help="clips of 64 kB in each folder of DIR; default 200",
+    )
+
 
 def run(args: argparse.Namespace) -> None:
-    from kws.outputs.terminal import Meter, Printer
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+
+    from kws.outputs.base import deliver
     from kws.spotter import Spotter
 
-    if sum(map(bool, (args.device, args.input, args.demo))) > 1:
-        raise KwsError("--device, --input and --demo each name the audio: give only one")
     live = not (args.input or args.demo)
+    if live:
+        if args.rate or args.channels or args.encoding:
+            raise KwsError("--rate, --channels and --encoding describe raw audio: add --input")
+        unattended.own_stderr()
     metered = live and sys.stderr.isatty() and not args.json
     spotter = Spotter(args.model, hop=args.hop, sensitivity=args.sensitivity, backend=args.backend)
     with ExitStack() as stack:
-        outputs: list[Output] = [stack.enter_context(Printer(args.json, live))]
-        if metered:
-            outputs.append(stack.enter_context(Meter()))
+        outputs = [stack.enter_context(each) for each in _outputs(args, spotter, live, metered)]
         audio = _microphone(args, spotter, stack, metered) if live else _recording(args, stack)
-        for samples in audio:
-            for output in outputs:
-                output.audio(samples)
-            for detection in spotter.feed(samples):
-                for output in outputs:
-                    output.heard(detection)
-        for detection in spotter.flush():
-            for output in outputs:
-                output.heard(detection)
+        deliver(audio, spotter, outputs)
+
+
+def _word_and_command(text: str) -> tuple[str, str]:
+    word, _, command = text.partition("=")
+    if not command.strip():
+        raise argparse.ArgumentTypeError(f"{text!r} is not WORD=COMMAND")
+    return word.strip(), command
+
+
+def _outputs(
+    args: argparse.Namespace, spotter: Spotter, live: bool, metered: bool
+) -> Iterator[Output]:
+    """Each is imported only when it is asked for."""
+    from kws.outputs.terminal import Meter, Printer
+
+    yield Printer(args.json, live)
+    if metered:
+        yield Meter()
+    if args.commands:
+        from kws.outputs.commands import Commands
+
+        yield Commands(dict(args.commands), spotter.model.keywords, live)
+    if args.mqtt:
+        from kws.outputs.mqtt import Broker, Mqtt
+
+        broker = Broker(args.mqtt, args.mqtt_password_file, args.mqtt_ca, args.mqtt_discovery)
+        yield Mqtt(broker, unattended.device_name(args), spotter.model.keywords, live)
+    if args.save:
+        from kws.outputs.clips import Clips
+
+        yield Clips(args.save, args.save_limit, spotter, live)
+    if os.environ.get("NOTIFY_SOCKET"):
+        from kws.outputs.systemd import Watchdog
+
+        yield Watchdog()
 
 
 def _microphone(
     args: argparse.Namespace, spotter: Spotter, stack: ExitStack, metered: bool
-) -> Iterable[Floats]:
+) -> Iterator[Floats]:
     from kws.audio.microphone import Microphone
 
-    microphone = stack.enter_context(Microphone(args.device, wait=not args.no_wait))
+    microphone = Microphone(args.device, wait=not args.no_wait)
+    if sys.platform != "win32":
+        signal.signal(signal.SIGUSR1, lambda *_: microphone.mute())
+        signal.signal(signal.SIGUSR2, lambda *_: microphone.resume())
+    stack.enter_context(microphone)
     log.info("listening to %s for %s", microphone, ", ".join(spotter.model.keywords))
     while (samples := microphone.read(1 if metered else spotter.wanted_samples)) is not None:
         yield samples
 
 
-def _recording(args: argparse.Namespace, stack: ExitStack) -> Iterable[Floats]:
-    from kws.audio.files import stream_file
+def _recording(args: argparse.Namespace, stack: ExitStack) -> Iterator[Floats]:
+    from kws.audio.files import DEMO, stream_file
     from kws.audio.pipe import Raw, stream_pipe
-    from kws.model import SHIPPED
 
-    path = SHIPPED / "demo.flac" if args.demo else args.input
+    path = DEMO if args.demo else args.input
     layout = {"rate_hz": args.rate, "channels": args.channels, "encoding": args.encoding}
     given = {name: value for name, value in layout.items() if value}
     if str(path) == "-":
-        return stream_pipe(stack.enter_context(open(0, "rb")), "standard input", Raw(**given))
+        return stream_pipe(os.fdopen(0, "rb", closefd=False), "standard input", Raw(**given))
     if given or path.is_fifo():
         return stream_pipe(stack.enter_context(path.open("rb")), path, Raw(**given))
     return stream_file(path)

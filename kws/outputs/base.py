@@ -1,9 +1,12 @@
-"""The shape of an output."""
+"""The shape of an output, and the loop that serves them all."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 
 from kws.arrays import Floats
+from kws.listener import Listener
 from kws.smoothing import Detection
+from kws.spotter import Spotter
 
 
 class Output(ExitStack):
@@ -14,3 +17,21 @@ class Output(ExitStack):
 
     def heard(self, detection: Detection) -> None:
         """Every word."""
+
+
+def fields(detection: Detection) -> dict[str, str | float]:
+    """A detection as programs are given it."""
+    time, score = round(detection.time, 3), round(detection.score, 3)
+    return {"label": detection.label, "time": time, "score": score}
+
+
+def deliver(audio: Iterable[Floats], spotter: Spotter, outputs: Sequence[Output]) -> None:
+    def shown() -> Iterator[Floats]:
+        for samples in audio:
+            for output in outputs:
+                output.audio(samples)
+            yield samples
+
+    for detection in Listener(shown(), spotter):
+        for output in outputs:
+            output.heard(detection)

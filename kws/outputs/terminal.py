@@ -8,7 +8,7 @@ import select
 import sys
 
 from kws.arrays import Floats
-from kws.outputs.base import Output
+from kws.outputs.base import Output, fields
 from kws.outputs.worker import Worker
 from kws.smoothing import Detection
 
@@ -18,8 +18,7 @@ _BAR_FLOOR_DB = -70
 
 
 def as_json(detection: Detection) -> str:
-    time, score = round(detection.time, 3), round(detection.score, 3)
-    return json.dumps({"label": detection.label, "time": time, "score": score})
+    return json.dumps(fields(detection))
 
 
 def as_text(detection: Detection) -> str:
@@ -55,10 +54,9 @@ class Meter(Output):
 
     def __init__(self) -> None:
         super().__init__()
-        self._stderr = os.dup(sys.stderr.fileno())
+        self._stderr = sys.stderr.fileno()
         for handler in logging.getLogger("kws").handlers:
             handler.setFormatter(logging.Formatter(f"{_CLEAR_LINE}%(message)s"))
-        self.callback(os.close, self._stderr)
         self.callback(self._draw, "")
 
     def audio(self, samples: Floats) -> None:

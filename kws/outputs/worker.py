@@ -34,8 +34,8 @@ class Worker(Generic[T]):
             self._items.all_tasks_done.wait_for(
                 lambda: not self._items.unfinished_tasks, _GRACE_S if interrupted else None
             )
-        if waiting := self._items.qsize():
-            log.warning("stopped with %d left waiting for %s", waiting, self._name)
+        if unfinished := self._items.unfinished_tasks:
+            log.warning("stopped with %d unfinished for %s", unfinished, self._name)
         if error_type is None:
             self.check()
 

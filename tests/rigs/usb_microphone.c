@@ -35,12 +35,18 @@ static int on_stop(snd_pcm_ioplug_t *plug) {
     return 0;
 }
 
-static snd_pcm_sframes_t on_pointer(snd_pcm_ioplug_t *plug) {
+/* Like hardware, it hands over whole periods. */
+static snd_pcm_uframes_t unread_frames(const snd_pcm_ioplug_t *plug) {
     const Microphone *self = plug->private_data;
     if (self->started_s == 0) return 0;
     const snd_pcm_uframes_t captured = (now_s() - self->started_s) * RATE_HZ;
-    if (captured - plug->appl_ptr >= plug->buffer_size) return -EPIPE; /* overflow */
-    return captured % plug->buffer_size;
+    return captured - captured % plug->period_size - plug->appl_ptr;
+}
+
+static snd_pcm_sframes_t on_pointer(snd_pcm_ioplug_t *plug) {
+    const snd_pcm_uframes_t unread = unread_frames(plug);
+    if (unread >= plug->buffer_size) return -EPIPE; /* overflow */
+    return (plug->appl_ptr + unread) % plug->buffer_size;
 }
 
 static snd_pcm_sframes_t on_transfer(snd_pcm_ioplug_t *plug, const snd_pcm_channel_area_t *areas,
@@ -60,7 +66,8 @@ static int on_poll(snd_pcm_ioplug_t *plug, struct pollfd *fds, unsigned count,
     if (fstat(self->audio, &file) < 0 || file.st_nlink == 0) return -ENODEV;
     /* After an overflow PortAudio prepares the stream again and expects it to start itself. */
     if (plug->state == SND_PCM_STATE_PREPARED) snd_pcm_start(plug->pcm);
-    *events = read(fds->fd, &ticks, sizeof ticks) > 0 ? POLLIN : 0;
+    if (read(fds->fd, &ticks, sizeof ticks) < 0 && errno != EAGAIN) return -errno;
+    *events = unread_frames(plug) >= plug->period_size ? POLLIN : 0;
     return 0;
 }
 

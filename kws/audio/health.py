@@ -1,0 +1,62 @@
+"""What a few seconds of a microphone's own samples say about it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kws.arrays import Floats
+
+ONLY_ZEROS = (
+    "the microphone gives only zeros: it may be muted (see alsamixer), be the wrong device "
+    "(see `kws devices`), or this program may lack permission to record"
+)
+
+_QUIET_DB = -60.0  # for the loudest tenth of a second
+_DEAD_DB = 30.0  # below the other channel
+_CLIPPED = 0.999
+_CLIPPED_SHARE = 0.001
+_LARGE_OFFSET = 0.01
+
+
+class Finding(NamedTuple):
+    verdict: str  # "ok", "note" (kws copes with it) or "FAIL"
+    text: str
+
+
+def examine(frames: Floats, rate_hz: int) -> list[Finding]:
+    """`frames` is [frames, channels], and at least a tenth of a second."""
+    if not frames.any():
+        return [Finding("FAIL", ONLY_ZEROS)]
+    tenth = rate_hz // 10
+    tenths = frames[: len(frames) // tenth * tenth].reshape(-1, tenth, frames.shape[1])
+    levels_db = 10 * np.log10(tenths.var(axis=1, dtype=np.float64).max(axis=0) + 1e-12)
+    best = frames[:, levels_db.argmax()]
+    clipped, offset = (np.abs(best) >= _CLIPPED).mean(), best.mean()
+    dead = levels_db.min() < levels_db.max() - _DEAD_DB
+    side = "right" if levels_db.argmin() else "left"
+    return [
+        _judge(
+            f"level: {levels_db.max():.0f} dB at its loudest",
+            levels_db.max() < _QUIET_DB,
+            Finding("FAIL", "speak closer, or raise the capture gain in alsamixer"),
+        ),
+        _judge(
+            f"clipping: {clipped:.1%} of samples",
+            clipped > _CLIPPED_SHARE,
+            Finding("FAIL", "lower the capture gain in alsamixer"),
+        ),
+        _judge(
+            f"DC offset: {abs(offset):.1%} of full scale",
+            abs(offset) > _LARGE_OFFSET,
+            Finding("note", "usual for I2S microphones, and kws ignores it"),
+        ),
+        _judge(
+            f"channels: the {side} is dead" if dead else f"channels: {frames.shape[1]} live",
+            dead,
+            Finding("note", "kws listens to the other"),
+        ),
+    ]
+
+
+def _judge(fact: str, faulty: bool | np.bool_, advice: Finding) -> Finding:
+    return Finding(advice.verdict, f"{fact}; {advice.text}") if faulty else Finding("ok", fact)

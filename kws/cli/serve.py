@@ -1,0 +1,51 @@
+"""`kws serve`"""
+
+import argparse
+import signal
+from functools import partial
+
+from kws.cli import options, unattended
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_spotting(parser)
+    unattended.add_arguments(parser)
+    parser.add_argument(
+        "--host", default="127.0.0.1", help="default: this machine only; 0.0.0.0 for the network"
+    )
+    parser.add_argument("--port", type=options.whole_number, default=10400, help="default 10400")
+    parser.add_argument("--zeroconf", action="store_true", help="let Home Assistant discover it")
+    parser.add_argument("--language", default="en", help="of the model's words; default en")
+    parser.add_argument(
+        "--max-connections", type=options.positive_int, default=128, metavar="N", help="default 128"
+    )
+    parser.add_argument(
+        "--idle-timeout",
+        type=options.positive_float,
+        default=60.0,
+        metavar="SECONDS",
+        help="drop a client that sends nothing for this long; default 60",
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    import asyncio
+
+    from kws.model import Model
+    from kws.outputs.wyoming_server import Server, Service
+    from kws.outputs.wyoming_session import Session, describe
+    from kws.spotter import Spotter
+
+    model = Model.load(args.model)
+    new_spotter = partial(
+        Spotter, model, hop=args.hop, sensitivity=args.sensitivity, backend=args.backend
+    )
+    new_spotter()  # a bad setting or network fails now, not at the first client
+    name = f"kws-{unattended.device_name(args)}" if args.zeroconf else None
+    service = Service(args.host, args.port, args.max_connections, args.idle_timeout, name)
+    server = Server(service, partial(Session, describe(model.keywords, args.language), new_spotter))
+    stop = asyncio.Event()
+    with asyncio.Runner() as runner:
+        loop = runner.get_loop()
+        signal.signal(signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(stop.set))
+        runner.run(server.run(stop))

@@ -1,0 +1,99 @@
+"""Keeps the audio of detections and near misses, in the folders that training reads."""
+
+import io
+import logging
+import re
+import secrets
+import time
+from collections import deque
+from dataclasses import replace
+from pathlib import Path
+
+import soundfile
+
+from kws.arrays import Floats
+from kws.atomic import replacing
+from kws.audio.recent import Recent
+from kws.frontend import RATE_HZ
+from kws.outputs.base import Output
+from kws.outputs.worker import Worker
+from kws.smoothing import UNKNOWN, Candidate, Detection, Smoother
+from kws.spotter import Spotter
+
+log = logging.getLogger(__name__)
+
+_BEFORE_S, _AFTER_S = 1.75, 0.25
+_SAME_WORD_S = 0.75  # a near miss this close to a detection is that detection's word
+_NEAR = 0.6  # of each threshold
+_PREFIX = "heard-"
+
+
+class Clips(Output):
+    """Never deletes or overwrites: a folder that holds `limit` of these clips gets no more."""
+
+    def __init__(self, folder: Path, limit: int, spotter: Spotter, live: bool) -> None:
+        super().__init__()
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # it will hold private speech
+        self._folder, self._limit = folder, limit
+        self._problems: dict[Path, str] = {}
+        lowered = tuple(_NEAR * threshold for threshold in spotter.smoothing.thresholds)
+        self._eager = Smoother(
+            spotter.model.keywords, replace(spotter.smoothing, thresholds=lowered)
+        )
+        spotter.on_candidate = self._consider
+        self._recent = Recent()
+        self._heard_times: deque[float] = deque(maxlen=256)  # more than one block can hold
+        self._waiting: list[tuple[str, Detection]] = []  # by folder, for the audio after them
+        self._worker = self.enter_context(Worker(f"saving to {folder}", self._write, live))
+        self.callback(self._cut, float("inf"))
+
+    def audio(self, samples: Floats) -> None:
+        self._worker.check()
+        self._cut(self._recent.end / RATE_HZ - _SAME_WORD_S)
+        self._recent.add(samples)
+
+    def heard(self, detection: Detection) -> None:
+        self._heard_times.append(detection.time)
+        self._waiting.append((detection.label, detection))
+
+    def _consider(self, candidate: Candidate) -> None:
+        if near := self._eager.push(candidate):
+            self._waiting.append((UNKNOWN, near))
+
+    def _cut(self, until_s: float) -> None:
+        due = [(label, found) for label, found in self._waiting if found.time <= until_s]
+        self._waiting = [(label, found) for label, found in self._waiting if found.time > until_s]
+        for label, found in due:
+            fired = any(abs(found.time - heard) <= _SAME_WORD_S for heard in self._heard_times)
+            if label != UNKNOWN or not fired:
+                start, end = (round((found.time + s) * RATE_HZ) for s in (-_BEFORE_S, _AFTER_S))
+                when = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(4)}"
+                name = f"{_PREFIX}{_as_name(found.label)}-{when}.wav"
+                path = self._folder / _as_name(label) / name
+                self._worker.put((path, self._recent.between(start, end)))
+
+    def _write(self, clip: tuple[Path, Floats]) -> None:
+        path, samples = clip
+        folder = path.parent
+        if len(list(folder.glob(f"{_PREFIX}*.wav"))) >= self._limit:
+            self._report(folder, f"it holds {self._limit}: move some out, or raise --save-limit")
+            return
+        wav = io.BytesIO()
+        soundfile.write(wav, samples.clip(-1, 1), RATE_HZ, format="WAV")
+        try:
+            with replacing(path) as stream:
+                stream.write(wav.getvalue())
+        except OSError as error:  # a full disk must not end the listening
+            self._report(folder, str(error.strerror))
+        else:
+            self._problems.pop(folder, None)
+
+    def _report(self, folder: Path, problem: str) -> None:
+        if self._problems.get(folder) != problem:
+            log.warning("clips are not being saved in %s: %s", folder, problem)
+        self._problems[folder] = problem
+
+
+def _as_name(label: str) -> str:
+    """One path component, whatever the model calls its words."""
+    return re.sub(r'^\.|[\x00-\x1f/\\:*?"<>|]', "_", label)

@@ -1,0 +1,177 @@
+"""Publishes detections to an MQTT broker."""
+
+import json
+import logging
+import ssl
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.reasoncodes import ReasonCode
+
+from kws.arrays import Floats
+from kws.errors import KwsError
+from kws.outputs.base import Output, fields
+from kws.outputs.discovery import Topics
+from kws.outputs.worker import Worker
+from kws.smoothing import Detection
+
+log = logging.getLogger(__name__)
+
+FRESH_S = 15.0  # a command delivered later than this would surprise whoever spoke it
+_PORTS = {"mqtt": 1883, "mqtts": 8883}
+_KEEPALIVE_S = 15
+_LONGEST_RETRY_S = 4
+_GOODBYE_S = 0.2
+
+
+@dataclass(frozen=True)
+class Broker:
+    url: str  # mqtt://[user@]host[:port], or mqtts:// for TLS
+    password_file: Path | None = None
+    ca_file: Path | None = None
+    discovery_prefix: str = "homeassistant"
+
+    def client(self, client_id: str) -> Client:
+        """Set to connect once its loop runs."""
+        try:
+            url = urlsplit(self.url)
+            port = url.port or _PORTS[url.scheme]
+            if url.scheme not in _PORTS or not url.hostname or url.path.strip("/"):
+                raise ValueError
+        except (KeyError, ValueError):
+            raise KwsError("give the broker as mqtt://[USER@]HOST[:PORT], or mqtts://") from None
+        if url.password is not None:
+            raise KwsError("other users can see a password in the URL: use --mqtt-password-file")
+        if self.password_file and not url.username:
+            raise KwsError("an MQTT password needs a user: give the broker as mqtt://USER@HOST")
+        if self.ca_file and url.scheme != "mqtts":
+            raise KwsError("--mqtt-ca is for TLS: give the broker as mqtts://HOST")
+        if set(self.discovery_prefix) & set("+#"):
+            raise KwsError("the discovery prefix holds an MQTT wildcard: leave out + and #")
+        client = Client(CallbackAPIVersion.VERSION2, client_id)
+        if url.username:
+            client.username_pw_set(unquote(url.username), self._password())
+        if url.scheme == "mqtts":
+            try:
+                client.tls_set_context(ssl.create_default_context(cafile=self.ca_file))
+            except OSError as error:
+                raise KwsError(f"cannot read {self.ca_file} as PEM certificates: {error}") from None
+        client.connect_async(url.hostname, port, _KEEPALIVE_S)
+        return client
+
+    def _password(self) -> str | None:
+        if self.password_file is None:
+            return None
+        try:
+            return self.password_file.read_text("utf-8-sig").rstrip("\n")
+        except UnicodeDecodeError:
+            raise KwsError(f"{self.password_file} is not UTF-8 text: save it as that") from None
+
+
+class Mqtt(Output):
+    """Reconnects for ever, unless the first attempt shows that the settings are wrong."""
+
+    def __init__(self, broker: Broker, name: str, keywords: Sequence[str], live: bool) -> None:
+        super().__init__()
+        self._url, self._topics, self._live = broker.url, Topics(name), live
+        prefix = broker.discovery_prefix
+        self._retained = self._topics.discovery(prefix, keywords) if prefix else {}
+        self._retained[self._topics.status] = "online"
+        self._connected = threading.Event()
+        self._proven = False
+        self._problem = ""
+        self._error: KwsError | None = None
+
+        client = self._client = broker.client(self._topics.node)
+        client.will_set(self._topics.status, "offline", qos=1, retain=True)
+        client.reconnect_delay_set(1, _LONGEST_RETRY_S)
+        client.on_connect = lambda _client, _data, _flags, reason, _more: self._answered(reason)
+        client.on_connect_fail = lambda *_: self._failed(sys.exception())
+        client.on_disconnect = lambda *_: self._lost("closed the connection", False)
+        self._network = Worker("MQTT", self._keep_connected, live)
+        self._network.put(client)
+        self.callback(self._leave)
+        self._worker = self.enter_context(Worker(self._url, self._publish, live))
+        # A recording may be over in a moment: find out first whether its words can be sent.
+        deadline = time.monotonic() + FRESH_S
+        while not (live or self._connected.wait(0.05)):
+            if time.monotonic() > deadline:
+                self._lost("does not answer", True)
+            self._check()
+
+    def audio(self, samples: Floats) -> None:
+        self._check()
+
+    def heard(self, detection: Detection) -> None:
+        now = datetime.now(UTC).isoformat(timespec="milliseconds")
+        event = fields(detection) | {"device": self._topics.name, "at": now}
+        self._worker.put((json.dumps(event), time.monotonic() + FRESH_S))
+
+    def _check(self) -> None:
+        self._network.check()
+        self._worker.check()
+        if self._error:
+            raise self._error
+
+    def _keep_connected(self, client: Client) -> None:
+        client.loop_forever(retry_first_connection=True)
+
+    def _publish(self, item: tuple[str, float]) -> None:
+        event, deadline = item
+        fresh_s = deadline - time.monotonic()
+        if fresh_s < 0 or not self._connected.wait(fresh_s):
+            log.warning("%s was unreachable for too long, so it misses %s", self._url, event)
+        elif not self._confirmed(self._topics.detection, event, FRESH_S):
+            log.warning(
+                "%s has not confirmed %s; it is sent again on reconnecting", self._url, event
+            )
+
+    def _confirmed(self, topic: str, payload: str, timeout_s: float, retain: bool = False) -> bool:
+        message = self._client.publish(topic, payload, qos=1, retain=retain)
+        with suppress(RuntimeError):  # the connection has just gone
+            message.wait_for_publish(timeout_s)
+            return message.is_published()
+        return False
+
+    def _answered(self, reason: ReasonCode) -> None:
+        if reason.is_failure:
+            mistake = reason != "Server unavailable"
+            self._lost(f"refused us ({reason}): check the user and password", mistake)
+            return
+        for topic, payload in self._retained.items():
+            self._client.publish(topic, payload, qos=1, retain=True)
+        log.info("connected to %s", self._url)
+        self._proven, self._problem = True, ""
+        self._connected.set()
+
+    def _failed(self, error: BaseException | None) -> None:
+        if isinstance(error, ssl.SSLCertVerificationError):
+            # Not a sure mistake: a Pi's clock is wrong until it has been set from the network.
+            self._lost(f"is not trusted ({error.verify_message}): check --mqtt-ca", False)
+        else:
+            self._lost(f"cannot be reached ({error}): check the address", False)
+
+    def _lost(self, problem: str, mistake: bool) -> None:
+        self._connected.clear()
+        if not self._proven and (mistake or not self._live):
+            self._error = self._error or KwsError(f"{self._url} {problem}")
+        elif not (self._error or self._problem):
+            log.warning("%s %s; retrying", self._url, problem)
+        self._problem = problem
+
+    def _leave(self) -> None:
+        self._client.on_disconnect = None
+        # Unconfirmed, the connection is left to drop, and the broker publishes our will instead.
+        if self._connected.is_set() and self._confirmed(
+            self._topics.status, "offline", _GOODBYE_S, retain=True
+        ):
+            self._client.disconnect()

@@ -1,0 +1,29 @@
+"""Tells systemd that audio is flowing, so that a deaf service does not look healthy."""
+
+import os
+import socket
+import time
+from contextlib import suppress
+
+from kws.arrays import Floats
+from kws.outputs.base import Output
+
+_SIGNS_PER_TIMEOUT = 4
+
+
+class Watchdog(Output):
+    def __init__(self) -> None:
+        super().__init__()
+        address = os.environ["NOTIFY_SOCKET"]
+        self._address = f"\0{address[1:]}" if address.startswith("@") else address
+        self._interval_s = float(os.environ.get("WATCHDOG_USEC", "inf")) / 1e6 / _SIGNS_PER_TIMEOUT
+        self._socket = self.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
+        self._socket.setblocking(False)
+        self._message = b"READY=1"
+        self._due = 0.0
+
+    def audio(self, samples: Floats) -> None:
+        if (now := time.monotonic()) >= self._due:
+            with suppress(BlockingIOError):  # systemd is busy: try again with the next block
+                self._socket.sendto(self._message, self._address)
+                self._message, self._due = b"WATCHDOG=1", now + self._interval_s

@@ -1,0 +1,24 @@
+import json
+
+import numpy as np
+import soundfile
+from support import RATE_HZ, assert_refused, run_kws, say
+
+
+def test_each_file_gets_a_line_and_a_bad_one_does_not_stop_the_rest(tmp_path):
+    soundfile.write(tmp_path / "short.wav", say("yes"), RATE_HZ)
+    soundfile.write(tmp_path / "long.flac", np.pad(say("stop"), (50_000, 9_000)), RATE_HZ)
+    soundfile.write(tmp_path / "quiet.wav", np.zeros(RATE_HZ), RATE_HZ)
+    (tmp_path / "empty.wav").touch()
+    files = ["short.wav", "empty.wav", "long.flac", "quiet.wav"]
+    done = run_kws("classify", "--json", *files, cwd=tmp_path)
+    assert_refused(done, "empty.wav", "it is empty")
+    lines = [json.loads(line) for line in done.stdout.splitlines()]
+    labels = {line["file"]: line["label"] for line in lines}
+    assert labels == {"short.wav": "yes", "long.flac": "stop", "quiet.wav": "silence"}
+    assert all(0 < line["score"] <= 1 for line in lines)
+
+
+def test_a_long_recording_is_sent_to_listen(tmp_path):
+    soundfile.write(tmp_path / "talk.flac", np.zeros(61 * RATE_HZ), RATE_HZ)
+    assert_refused(run_kws("classify", tmp_path / "talk.flac"), "60 s", "kws listen --input")

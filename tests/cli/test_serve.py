@@ -1,0 +1,159 @@
+import asyncio
+import re
+import signal
+import socket
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+import soxr
+from rigs.microphones import as_int16
+from rigs.running import PATIENCE_S, start_kws, wait_until
+from rigs.speech import WORDS, speech
+from support import RATE_HZ, assert_refused, run_kws
+from wyoming.audio import AudioChunk, AudioStart, AudioStop
+from wyoming.client import AsyncTcpClient
+from wyoming.error import Error
+from wyoming.event import read_event
+from wyoming.info import Describe, Info
+from wyoming.ping import Ping
+from wyoming.wake import Detect, Detection
+from zeroconf import Zeroconf
+
+from kws import Listener, Model, Spotter
+
+
+@contextmanager
+def serving(*options):
+    with start_kws("serve", "--port", 0, "--sensitivity", 1, *options) as kws:
+        kws.expect("serving on tcp://127.0.0.1:")
+        yield kws, int(re.search(r":(\d+)$", kws.err[0])[1])
+        assert not kws.logged("Traceback"), kws.err
+
+
+@pytest.fixture(scope="module")
+def port():
+    with serving() as (_, port):
+        yield port
+
+
+def stream(audio, names=None, rate_hz=RATE_HZ, channels=1, clock_ms=None):
+    """What Home Assistant sends: no audio-stop."""
+    data, layout = as_int16(audio), (rate_hz, 2, channels)
+    yield Detect(names).event()
+    yield AudioStart(*layout).event()
+    for start in range(0, len(data), 2048):
+        timestamp = None if clock_ms is None else clock_ms + start // 32
+        yield AudioChunk(*layout, data[start : start + 2048], timestamp).event()
+
+
+async def converse(port, events):
+    """Every answer, up to the pong that shows that all has been handled."""
+    answers = []
+    async with asyncio.timeout(3 * PATIENCE_S), AsyncTcpClient("127.0.0.1", port) as client:
+        for event in (*events, Ping().event()):
+            await client.write_event(event)
+            await asyncio.sleep(0)
+        while (answer := await client.read_event()) and answer.type != "pong":
+            answers.append(answer)
+    return answers
+
+
+def ask(port, *events):
+    return asyncio.run(converse(port, events))
+
+
+def names_in(answers):
+    return [answer.data.get("name", answer.type) for answer in answers]
+
+
+def test_describe_offers_each_word(port):
+    (answer,) = ask(port, Describe().event())
+    (program,) = Info.from_event(answer).wake
+    assert program.installed
+    assert tuple(model.name for model in program.models) == Model.load().keywords
+    assert all(model.installed and model.languages == ["en"] for model in program.models)
+
+
+def test_only_the_word_asked_for_is_reported_and_on_the_clients_clock(port):
+    (answer,) = ask(port, *stream(speech(), ["stop"], clock_ms=1_000_000))
+    detection = Detection.from_event(answer)
+    assert detection.name == "stop"
+    assert 1_002_000 < detection.timestamp < 1_003_500
+
+
+def test_not_detected_follows_only_the_end_of_a_stream_without_a_word(port):
+    silence, stop = np.zeros(RATE_HZ), AudioStop().event()
+    assert ask(port, *stream(silence)) == []
+    cut_short = np.trim_zeros(speech(["yes"]), "b")
+    answers = ask(port, *stream(cut_short), stop, *stream(silence), stop)
+    assert names_in(answers) == ["yes", "not-detected"]
+
+
+def test_other_rates_and_stereo_are_converted(port):
+    frames = np.outer(soxr.resample(speech(), RATE_HZ, 44_100), (0, 1))
+    assert names_in(ask(port, *stream(frames, rate_hz=44_100, channels=2))) == WORDS
+
+
+def test_a_hundred_streams_each_get_the_detections_they_would_alone(port):
+    recordings = [np.pad(speech(WORDS[:: (-1) ** n]), (97 * n, 0)) for n in range(100)]
+
+    async def together():
+        return await asyncio.gather(*(converse(port, stream(audio)) for audio in recordings))
+
+    spotter = Spotter(sensitivity=1)
+    for audio, answers in zip(recordings, asyncio.run(together()), strict=True):
+        alone = Listener([np.frombuffer(as_int16(audio), "<i2")], spotter)
+        expected = [(found.label, round(1000 * found.time)) for found in alone]
+        assert expected
+        assert [(each.data["name"], each.data["timestamp"]) for each in answers] == expected
+
+
+def refusal(port, message=b""):
+    with socket.create_connection(("127.0.0.1", port), PATIENCE_S) as client:
+        client.sendall(message)
+        return Error.from_event(read_event(client.makefile("rb"))).text
+
+
+@pytest.mark.parametrize(
+    ("message", "cause"),
+    [
+        (b'{"type": "audio-chunk", "payload_length": 2000000}', "shorter chunks"),
+        (b'{"type": "describe", "data_length": 2000000}', "shorter chunks"),
+        (b'{"type": "detect", "data": {"names": ["alexa"]}}', "use yes, no"),
+        (b'{"type": "audio-chunk", "data": {"rate": 1, "width": 2, "channels": 1}}', "1 Hz"),
+        (b'{"type": "audio-chunk", "data": {"rate": 16000, "width": 3, "channels": 1}}', "16-bit"),
+        (b'{"type": "audio-chunk"}', "not a valid"),
+        (b"[]", "not a valid"),
+        (b"GET / HTTP/1.1", "not a valid"),
+    ],
+)
+def test_a_bad_message_costs_only_its_own_connection(port, message, cause):
+    assert cause in refusal(port, message + b"\n")
+    assert names_in(ask(port, Describe().event())) == ["info"]
+
+
+def test_an_idle_client_is_dropped():
+    with serving("--idle-timeout", 0.2) as (_, port):
+        assert "idle" in refusal(port)
+
+
+@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 0)])
+def test_connections_are_limited_and_do_not_delay_the_exit(stop, status):
+    with serving("--max-connections", 1) as (kws, port):
+        with socket.create_connection(("127.0.0.1", port)):
+            assert "already 1" in refusal(port)
+        wait_until(lambda: ask(port) == [])
+        with socket.create_connection(("127.0.0.1", port)):
+            assert kws.finish(stop) == status
+
+
+def test_zeroconf_announces_the_address_that_is_served():
+    kind = "_wyoming._tcp.local."
+    with serving("--zeroconf", "--name", "hall") as (_, port), Zeroconf(["127.0.0.1"]) as browser:
+        info = browser.get_service_info(kind, f"kws-hall.{kind}", 1000 * PATIENCE_S)
+    assert (info.parsed_addresses(), info.port) == (["127.0.0.1"], port)
+
+
+def test_a_port_in_use_is_refused(port):
+    assert_refused(run_kws("serve", "--port", port), "already in use", "--port")

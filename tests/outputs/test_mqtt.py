@@ -1,0 +1,99 @@
+import json
+import re
+
+import pytest
+from rigs.broker import PASSWORD, USER, Mosquitto
+from rigs.microphones import UsbMicrophone
+from rigs.running import free_port, start_kws, wait_until
+from rigs.speech import LISTEN, WORDS, printed, speech, speech_file
+from support import assert_refused, run_kws
+
+from kws import Detection, Model
+from kws.outputs import mqtt
+from kws.outputs.discovery import Topics
+
+DETECTION, STATUS = "kws/hall/detection", "kws/hall/status"
+HALL = (*LISTEN, "--name", "hall")
+
+
+@pytest.fixture
+def broker(tmp_path):
+    with Mosquitto(tmp_path) as running:
+        yield running
+
+
+def labels(broker, count):
+    return [json.loads(payload)["label"] for payload in broker.payloads(DETECTION, count)]
+
+
+def test_words_status_and_a_trigger_for_each_word_are_published(broker, tmp_path):
+    url = f"mqtt://127.0.0.1:{broker.port}"
+    assert printed(run_kws(*HALL, "--input", speech_file(tmp_path), "--mqtt", url)) == WORDS
+    assert labels(broker, 2) == WORDS
+    assert broker.payloads(STATUS, 2) == ["online", "offline"]
+    for word in Model.load().keywords:
+        (config,) = broker.payloads(f"homeassistant/device_automation/kws-hall/{word}/config", 1)
+        expected = {"automation_type": "trigger", "topic": DETECTION, "payload": word}
+        assert expected.items() <= json.loads(config).items()
+
+
+def test_a_word_heard_while_the_broker_restarts_arrives_and_a_crash_shows_as_offline(broker):
+    listen = (*HALL, "--mqtt", f"mqtt://127.0.0.1:{broker.port}")
+    with UsbMicrophone() as usb, start_kws(*listen, env=usb.env) as kws:
+        kws.expect("listening")
+        broker.payloads(STATUS, 1)
+        broker.stop()
+        kws.expect("retrying")
+        usb.play(speech(["yes"]))
+        assert kws.labels(1) == ["yes"]
+        broker.start()
+        assert labels(broker, 1) == ["yes"]
+        assert broker.payloads(STATUS, 2)[-1] == "online"
+    wait_until(lambda: broker.payloads(STATUS, 3)[-1] == "offline")
+
+
+def test_tls_and_a_password_from_a_file(broker, tmp_path):
+    password = tmp_path / "password"
+    listen = [*HALL, "--input", speech_file(tmp_path), "--mqtt-password-file", password]
+    listen += ["--mqtt", f"mqtts://{USER}@127.0.0.1:{broker.tls_port}"]
+    password.write_text("wrong")
+    assert_refused(run_kws(*listen), "not trusted")
+    listen += ["--mqtt-ca", broker.certificate]
+    assert_refused(run_kws(*listen), "check the user and password")
+    password.write_text(f"\ufeff{PASSWORD}\r\n")
+    assert printed(run_kws(*listen)) == WORDS
+    assert labels(broker, 2) == WORDS
+
+
+def test_a_word_that_has_gone_stale_is_dropped_aloud(broker, monkeypatch, warnings_logged):
+    monkeypatch.setattr(mqtt, "FRESH_S", 0.5)
+    broker.stop()
+    settings = mqtt.Broker(f"mqtt://127.0.0.1:{broker.port}")
+    with mqtt.Mqtt(settings, "hall", WORDS, live=True) as output:
+        output.heard(Detection("yes", 1, 1))
+        wait_until(lambda: any('misses {"label": "yes"' in line for line in warnings_logged))
+        monkeypatch.undo()
+        broker.start()
+        output.heard(Detection("stop", 2, 1))
+        assert labels(broker, 1) == ["stop"]
+
+
+@pytest.mark.parametrize(
+    ("url", "cause"),
+    [
+        ("mqtt://{address}", "cannot be reached"),
+        ("{address}", "mqtt://[USER@]HOST"),
+        ("mqtt://kws:secret@{address}", "--mqtt-password-file"),
+    ],
+)
+def test_a_broker_that_cannot_work_is_refused(url, cause):
+    done = run_kws("listen", "--demo", "--mqtt", url.format(address=f"127.0.0.1:{free_port()}"))
+    assert_refused(done, cause)
+    assert "secret" not in done.stderr
+
+
+def test_any_names_make_valid_and_distinct_topics():
+    words = ["lights on", "lights_on", "a/b", "#", "+", "größer", "明かり"]
+    topics = Topics("Ann's room/#").discovery("homeassistant", words)
+    assert len(topics) == len(words) + 1
+    assert all(re.fullmatch(r"homeassistant(/[\w-]+){3}/config", t, re.ASCII) for t in topics)

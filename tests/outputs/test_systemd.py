@@ -1,0 +1,40 @@
+import shutil
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from rigs.microphones import UsbMicrophone
+from rigs.running import PATIENCE_S, start_kws
+from rigs.speech import printed
+from support import run_kws
+
+DEPLOY = Path(__file__).parents[2] / "deploy"
+
+
+def test_systemd_hears_from_us_only_while_audio_flows():
+    with UsbMicrophone() as usb, socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind(str(usb.folder / "notify"))
+        systemd.settimeout(PATIENCE_S)
+        env = usb.env | {"NOTIFY_SOCKET": systemd.getsockname(), "WATCHDOG_USEC": "400000"}
+        with start_kws("listen", env=env) as kws:
+            assert [systemd.recv(99) for _ in range(3)] == [b"READY=1", *[b"WATCHDOG=1"] * 2]
+            usb.unplug()
+            kws.expect("stopped sending audio")
+            systemd.settimeout(1.5)
+            with pytest.raises(TimeoutError):
+                for _ in range(3):  # those sent before the unplugging
+                    systemd.recv(99)
+
+
+def test_the_unit_passes_verification(tmp_path):
+    installed = shutil.which("kws", path=Path(sys.executable).parent)
+    unit = tmp_path / "kws.service"
+    unit.write_text((DEPLOY / unit.name).read_text().replace("/opt/kws/bin/kws", installed))
+    done = subprocess.run(["systemd-analyze", "verify", unit], capture_output=True, check=False)
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+
+
+def test_the_sample_settings_work():
+    assert "yes" in printed(run_kws("listen", "--demo", "--json", "--config", DEPLOY / "kws.toml"))

@@ -1,0 +1,68 @@
+import os
+import pty
+import re
+import select
+import signal
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+from rigs.microphones import UsbMicrophone
+from rigs.running import start_kws, wait_until
+from rigs.speech import LISTEN, speech, speech_file
+from support import KWS
+
+
+def test_a_terminal_shows_a_moving_level_and_the_words():
+    screen, terminal = pty.openpty()
+    shown = bytearray()
+
+    def shows(pattern):
+        if select.select([screen], [], [], 0)[0]:
+            shown.extend(os.read(screen, 65_536))
+        return re.search(pattern, shown)
+
+    ends = {"stdout": terminal, "stderr": terminal}
+    with UsbMicrophone() as usb, start_kws("listen", "--sensitivity", "1", env=usb.env, **ends):
+        wait_until(lambda: shows(rb"\[ +\] -70 dB"))
+        usb.play(speech(["yes"]))
+        wait_until(lambda: shows(rb"\r\x1b\[K +[\d.]+ s  yes +[\d.]+\r\n"))
+        assert shows(rb"\[#{15,} *\]")
+    os.close(screen)
+    os.close(terminal)
+
+
+def test_a_closed_pipe_ends_it_quietly_without_waiting_for_a_word():
+    reader, writer = os.pipe()
+    with UsbMicrophone() as usb, start_kws(*LISTEN, env=usb.env, stdout=writer) as kws:
+        kws.expect("listening")
+        os.close(reader)
+        os.close(writer)
+        assert kws.finish() == 0
+        assert len(kws.err) == 1
+
+
+def test_a_reader_that_never_reads_stalls_neither_the_audio_nor_the_exit():
+    reader, writer = os.pipe()
+    os.set_blocking(writer, False)
+    with suppress(BlockingIOError):
+        while os.write(writer, bytes(4096)):
+            pass
+    os.set_blocking(writer, True)
+    listen = (*LISTEN, "--run", "stop=echo still hearing")
+    with UsbMicrophone() as usb, start_kws(*listen, env=usb.env, stdout=writer) as kws:
+        kws.expect("listening")
+        usb.play(speech())
+        kws.expect("still hearing")
+        assert kws.finish(signal.SIGTERM) == 0
+        assert kws.logged("2 unfinished for standard output")
+    os.close(reader)
+    os.close(writer)
+
+
+def test_a_full_disk_is_an_error(tmp_path):
+    command = [*KWS, *LISTEN, "--input", speech_file(tmp_path)]
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+    assert done.returncode == 1
+    assert "No space left" in done.stderr

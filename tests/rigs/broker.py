@@ -1,0 +1,65 @@
+"""A real mosquitto on loopback, and a client that keeps all that it is sent."""
+
+import getpass
+import os
+import shutil
+import subprocess
+from contextlib import ExitStack
+
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
+from rigs.running import Running, free_port, wait_until
+
+USER, PASSWORD = "kws", "pass wörd"
+
+
+class Mosquitto(ExitStack):
+    """Open on `port`, and behind TLS and a password on `tls_port`."""
+
+    def __init__(self, folder):
+        super().__init__()
+        self.port, self.tls_port = free_port(), free_port()
+        self.certificate, self._settings = folder / "certificate.pem", folder / "mosquitto.conf"
+        key, users = folder / "key.pem", folder / "users"
+        request = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=broker"
+        named = ["-addext", "subjectAltName=IP:127.0.0.1"]
+        for command in (
+            [*request.split(), *named, "-keyout", key, "-out", self.certificate],
+            ["mosquitto_passwd", "-c", "-b", users, USER, PASSWORD],
+        ):
+            subprocess.run(command, capture_output=True, check=True)
+        self._settings.write_text(
+            f"per_listener_settings true\nuser {getpass.getuser()}\n"
+            f"persistence true\npersistence_location {folder}/\n"
+            f"listener {self.port} 127.0.0.1\nallow_anonymous true\n"
+            f"listener {self.tls_port} 127.0.0.1\npassword_file {users}\n"
+            f"certfile {self.certificate}\nkeyfile {key}\n"
+        )
+        self.start()
+
+        self.messages = []
+        watcher = Client(CallbackAPIVersion.VERSION2, "watcher", clean_session=False)
+        watcher.on_message = lambda _client, _data, message: self.messages.append(message)
+        watcher.reconnect_delay_set(1, 1)
+        watcher.connect("127.0.0.1", self.port)
+        watcher.subscribe("#", qos=1)
+        watcher.loop_start()
+        self.callback(watcher.disconnect)
+        watcher.publish("ready", "", qos=1)
+        self.payloads("ready", 1)
+
+    def start(self):
+        program = shutil.which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin")
+        self._process = self.enter_context(Running([program, "-c", self._settings]))
+        self._process.expect(" running")
+
+    def stop(self):
+        self._process.terminate()
+        self._process.finish()
+
+    def payloads(self, topic, count):
+        def received():
+            return [message.payload.decode() for message in self.messages if message.topic == topic]
+
+        wait_until(lambda: len(received()) >= count, lambda: f"{topic}: {received()}")
+        return received()

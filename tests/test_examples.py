@@ -1,0 +1,43 @@
+import sys
+from pathlib import Path
+
+import numpy as np
+import soundfile
+from rigs.microphones import PulseMicrophone, UsbMicrophone
+from rigs.running import Running, wait_until
+from rigs.speech import heard_in, speech
+from support import RATE_HZ
+
+from kws.audio.files import DEMO
+
+
+def start(name, *arguments, **options):
+    script = Path(__file__).parents[1] / "examples" / name
+    return Running([sys.executable, script, *arguments], **options)
+
+
+def test_words_in_file():
+    with start("words_in_file.py", DEMO) as example:
+        assert example.finish() == 0
+        assert "label='yes'" in example.out[0]
+
+
+def test_reply_does_not_answer_itself():
+    """This rig's speaker feeds its microphone."""
+    with PulseMicrophone() as room, start("reply.py", env=room.env) as example:
+        wait_until(lambda: example.out)
+        for count, word in enumerate(["yes", "right"], 2):
+            room.play(speech([word]))
+            wait_until(lambda count=count: len(example.out) >= count)
+            room.play(np.zeros(RATE_HZ))
+        assert example.out[1:] == ["yes\n", "right\n"]
+
+
+def test_dictate_keeps_what_follows_the_word(tmp_path):
+    with UsbMicrophone() as usb, start("dictate.py", tmp_path / "a.wav", env=usb.env) as example:
+        wait_until(lambda: example.out)
+        usb.play(speech(["yes", "right"]))
+        assert example.finish() == 0
+    sentence, _ = soundfile.read(tmp_path / "a.wav", dtype="float32")
+    assert len(sentence) == 3.5 * RATE_HZ
+    assert heard_in([sentence])[-1] == "right"
