@@ -15,15 +15,15 @@ import numpy as np
 from kws.export.bundle import Job
 from kws.export.known_answers import reference_network
 from kws.export.targets import export
-from kws.firmware_host.agreement import Agreement
+from kws.firmware_host.agreement import Agreement, as_16_bit
 from kws.firmware_host.boards import BOARDS
-from kws.firmware_host.firmware import built, to_pcm
+from kws.firmware_host.firmware import built
 
 from kws.arrays import Floats
 from kws.audio.files import read_file
 from kws.backends import onnx, open_network
 from kws.evaluation.streams import WordStream, listen
-from kws.frontend import INT16_SCALE, RATE_HZ
+from kws.frontend import RATE_HZ
 from kws.model import Model
 from kws.spotter import Spotter
 from kws.training.corpus import Clip, find_clips
@@ -37,11 +37,6 @@ class Subject:
     name: str
     model: Model
     folder: Path  # holds an export per target
-
-
-def as_16_bit(samples: Floats) -> Floats:
-    """Both sides must hear the very same samples."""
-    return np.frombuffer(to_pcm(samples), "<i2") / np.float32(INT16_SCALE)
 
 
 def commands(clips: list[Clip], keywords: tuple[str, ...], minutes: float) -> Floats:

@@ -3,8 +3,8 @@
 import numpy as np
 import onnx
 import onnx.parser
-from numpy.typing import NDArray
 from kws.export.bundle import Job
+from numpy.typing import NDArray
 
 from kws.frontend import CODE_AT_0_DB, CODES_PER_DB, SILENT_CODE
 

@@ -52,7 +52,7 @@ class Tables:
         return self.name(suffix)
 
     def files(self, headers: Iterable[str], credits: Iterable[str]) -> dict[str, bytes]:
-        notice = "/* Written by `kws export`. To change it, export again."
+        notice = "/*\n * Written by `kws export`. To change it, export again."
         notice += "".join(f"\n * Trained on {string(credit)}" for credit in credits) + "\n */\n"
         guard = self.name("model_h").upper()
         macros = "".join(f"#define {name} {value}\n" for name, value in self.macros.items())

@@ -30,6 +30,12 @@ class Board:
         sections = ("-ffunction-sections", "-fdata-sections")
         return [name, "-std=c99", "-O2", *_WARNINGS, *sections, *self.flags]
 
+    def check_libc(self, folder: Path) -> None:
+        """Debian's cross compiler can be installed without one."""
+        if self.machine:
+            command = [*self.compiler, "--specs=rdimon.specs", "-E", "-xc", "-"]
+            run_tool(command, folder, f"newlib is not installed (sudo apt install {_ARM})")
+
     def command(self, program: str, mode: str) -> list[str]:
         if not self.machine:
             return [program, mode]

@@ -66,6 +66,7 @@ class Firmware:
             raise KwsError(f"{export} is not an export: run kws export --target c") from error
         if {source.suffix for source in sources} != {".c"}:
             raise KwsError(f"{export} holds no plain C to build: run kws export --target c")
+        board.check_libc(folder)
         self._objects = [f"{source.stem}.o" for source in sources]
         self._compile("-c", *sources)
 

@@ -6,17 +6,14 @@ from functools import cache
 import numpy as np
 from kws.export.bundle import Job
 from kws.export.targets import export
+from kws.firmware_host.agreement import as_16_bit
 from kws.firmware_host.boards import BOARDS
-from kws.firmware_host.firmware import built, to_pcm
+from kws.firmware_host.firmware import built
 from support import say, spaced
 
 from kws.model import Model
 
 SANITIZERS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
-
-
-def as_16_bit(samples):
-    return np.frombuffer(to_pcm(samples), "<i2") / np.float32(32768)
 
 
 @cache

@@ -13,7 +13,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("export", type=Path, metavar="DIR", help="from kws export --target c")
     parser.add_argument("--input", type=Path, required=True, metavar="FILE", help="an audio file")
     parser.add_argument(
-        "--board", default="host", help="host (the default), or cortex-m0plus, m3, m4, m7, m33, m55"
+        "--board",
+        default="host",
+        help="host (the default), cortex-m0plus, cortex-m3, cortex-m4, cortex-m7, cortex-m33 "
+        "or cortex-m55",
     )
     options.add_json(parser)
 

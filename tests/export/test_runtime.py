@@ -7,10 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from exported import SANITIZERS, as_16_bit, eager, firmware_of, strict, words
+from exported import SANITIZERS, eager, firmware_of, strict, words
 from kws.export.bundle import Job
 from kws.export.known_answers import reference_network
 from kws.export.targets import export
+from kws.firmware_host.agreement import as_16_bit
 from kws.firmware_host.boards import BOARDS
 from kws.firmware_host.firmware import built, to_pcm
 

@@ -7,10 +7,10 @@ import re
 import numpy as np
 import pytest
 import soundfile
-from exported import as_16_bit, eager, firmware_of, strict, words
+from exported import eager, firmware_of, strict, words
 from kws.export.bundle import Job
 from kws.export.targets import export
-from kws.firmware_host.agreement import Agreement
+from kws.firmware_host.agreement import Agreement, as_16_bit
 from kws.firmware_host.boards import BOARDS
 from kws.firmware_host.firmware import built
 from support import assert_refused, run_kws
@@ -122,7 +122,7 @@ def test_real_commands_fit_the_instruction_budget(commands, name, board, most, t
 
 def test_c_and_python_agree_on_real_commands_and_clips(commands, clips, tmp_path):
     """On the host, which the tests above hold to the boards bit for bit."""
-    model, clips = Model.load(), clips[:2000]
+    model = Model.load()
     windows = [as_16_bit(fit_clip(read_file(c.path), model.frontend.window_samples)) for c in clips]
     with firmware_of(model, tmp_path, BOARDS["host"]) as firmware:
         detections = firmware.listen([commands]).detections

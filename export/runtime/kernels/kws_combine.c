@@ -1,4 +1,6 @@
 /* The layers that have no weights: sums and pools. */
+#include <stdbool.h>
+
 #include "kws_fixed.h"
 #include "kws_kernels.h"
 
@@ -14,13 +16,13 @@ void kws_add(const kws_layer_t *layer, const kws_slice_t *slice)
     int8_t *out = slice->arena + layer->output.offset;
     const uint32_t end = slice->end * layer->output.channels;
     for (uint32_t i = slice->first * layer->output.channels; i < end; i++) {
-        const int32_t sum = scaled((a[i] - layer->input.zero_point) * headroom, layer->input_scale) +
-                            scaled((b[i] - layer->other.zero_point) * headroom, layer->other_scale);
-        out[i] = kws_saturate(scaled(sum, layer->output_scale) + layer->output.zero_point);
+        const int32_t x = scaled((a[i] - layer->input.zero_point) * headroom, layer->input_scale);
+        const int32_t y = scaled((b[i] - layer->other.zero_point) * headroom, layer->other_scale);
+        out[i] = kws_saturate(scaled(x + y, layer->output_scale) + layer->output.zero_point);
     }
 }
 
-static void pool(const kws_layer_t *layer, const kws_slice_t *slice, int average)
+static void pool(const kws_layer_t *layer, const kws_slice_t *slice, bool average)
 {
     const uint32_t channels = layer->input.channels, input_row = layer->input.width * channels;
     int8_t *out = slice->arena + layer->output.offset + slice->first * channels;
@@ -43,10 +45,10 @@ static void pool(const kws_layer_t *layer, const kws_slice_t *slice, int average
 
 void kws_average_pool(const kws_layer_t *layer, const kws_slice_t *slice)
 {
-    pool(layer, slice, 1);
+    pool(layer, slice, true);
 }
 
 void kws_max_pool(const kws_layer_t *layer, const kws_slice_t *slice)
 {
-    pool(layer, slice, 0);
+    pool(layer, slice, false);
 }

@@ -69,9 +69,9 @@ static const void *prepare(uint32_t *patches, uint32_t words)
     return patches;
 }
 
-static inline tile_t accumulate(tile_t t, const int8_t *weights, const void *patches, uint32_t words)
+static inline tile_t accumulate(tile_t t, const int8_t *weights, const void *both, uint32_t words)
 {
-    const int8_t *a = patches, *b = a + 4 * words;
+    const int8_t *a = both, *b = a + 4 * words;
     for (const int8_t *const end = b; a != end; a += 4, b += 4, weights += 8) {
         const int8_t *f = weights, *g = weights + 4;
         t.fa += f[0] * a[0], t.fb += f[0] * b[0], t.ga += g[0] * a[0], t.gb += g[0] * b[0];
@@ -113,8 +113,8 @@ static inline int8_t requantize(int32_t sum, kws_scale_t scale, int32_t nudge, i
 
 void kws_convolve(const kws_layer_t *layer, const kws_slice_t *slice)
 {
-    const uint32_t words = (layer->sweep.height * layer->sweep.width * layer->input.channels + 3) / 4;
-    const uint32_t channels = layer->output.channels;
+    const uint32_t depth = layer->input.channels * layer->sweep.height * layer->sweep.width;
+    const uint32_t words = (depth + 3) / 4, channels = layer->output.channels;
     const int32_t nudge = layer->nudge, zero_point = layer->output.zero_point;
     int8_t *const output = slice->arena + layer->output.offset;
 

@@ -74,8 +74,9 @@ static inline kws_span_t kws_span_at(const kws_layer_t *layer, uint32_t position
 {
     const kws_tensor_t *in = &layer->input;
     const kws_sweep_t *sweep = &layer->sweep;
-    const int32_t y = (int32_t)(position / layer->output.width) * sweep->stride_down - sweep->pad_top;
-    const int32_t x = (int32_t)(position % layer->output.width) * sweep->stride_across - sweep->pad_left;
+    const uint32_t row = position / layer->output.width, column = position % layer->output.width;
+    const int32_t y = (int32_t)row * sweep->stride_down - sweep->pad_top;
+    const int32_t x = (int32_t)column * sweep->stride_across - sweep->pad_left;
     const int32_t top = y < 0 ? 0 : y, left = x < 0 ? 0 : x;
     const int32_t bottom = y + sweep->height < in->height ? y + sweep->height : in->height;
     const int32_t right = x + sweep->width < in->width ? x + sweep->width : in->width;

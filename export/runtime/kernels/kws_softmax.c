@@ -59,7 +59,8 @@ void kws_softmax(const kws_layer_t *layer, const kws_slice_t *slice)
     for (; !(sum >> 31); sum <<= 1) shift--;
     const int32_t inverse = reciprocal(sum);
     for (uint32_t i = 0; i < count; i++) {
-        const int32_t share = kws_multiply(inverse, weight_of(best - logits[i], layer->input_scale));
+        const int32_t weight = weight_of(best - logits[i], layer->input_scale);
+        const int32_t share = kws_multiply(inverse, weight);
         scores[i] = kws_saturate((shift < 32 ? kws_shift_down(share, shift) : 0) - 128);
     }
 }

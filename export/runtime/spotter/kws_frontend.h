@@ -27,12 +27,12 @@ typedef struct {
     kws_complex_t spectrum[KWS_FFT_POINTS + 1];
 } kws_frontend_t;
 
-extern const int32_t kws_hann[KWS_FRAME_SAMPLES];            /* Q31 */
+extern const int32_t kws_hann[KWS_FRAME_SAMPLES];        /* Q31 */
 extern const uint16_t kws_bit_reversed[KWS_FFT_POINTS];
-extern const kws_complex_t kws_twiddles[KWS_FFT_POINTS];     /* Q31 exp(-2 pi i k / frame) */
+extern const kws_complex_t kws_twiddles[KWS_FFT_POINTS]; /* Q31 exp(-2 pi i k / frame) */
 extern const kws_band_t kws_bands[KWS_BANDS];
-extern const int32_t kws_mel_roots[];                        /* Q31 sqrt(weight / band's peak) */
-extern const int32_t kws_octave_codes[65];                   /* Q16 codes of a power of 1 + i / 64 */
+extern const int32_t kws_mel_roots[];                    /* Q31 sqrt(weight / band's peak) */
+extern const int32_t kws_octave_codes[65];               /* Q16 codes of the power 1 + i/64 */
 
 /* KWS_FRAME_SAMPLES samples to KWS_BANDS codes. */
 void kws_frontend_encode(kws_frontend_t *frontend, const int16_t *samples, int8_t *codes);

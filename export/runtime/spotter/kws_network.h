@@ -21,7 +21,7 @@ bool kws_network_init(kws_network_t *network);
 /* Returns the place to write the next window, as [KWS_WINDOW_FRAMES][KWS_BANDS]. */
 int8_t *kws_network_begin(kws_network_t *network);
 
-/* Returns NULL until the last step, then KWS_LABELS scores: s is the probability (s + 128) / 256. */
+/* NULL until the last step, then KWS_LABELS scores: s stands for the probability (s + 128) / 256. */
 const int8_t *kws_network_step(kws_network_t *network);
 
 #ifdef __cplusplus

@@ -1,4 +1,4 @@
-/* The inputs are drawn from a generator that the exporter shares, so only the answers take flash. */
+/* The inputs come from a generator that the exporter shares, so only the answers take flash. */
 #include <string.h>
 
 #include "kws_spotter.h"
