@@ -29,10 +29,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "data", type=Path, metavar="DATA", help="one folder per label, or LABEL_SPEAKER_N.wav files"
     )
-    for flag, (default, choices) in _LISTS.items():
-        explanation = f"{choices} (default {default})"
+    for flag, (usual, choices) in _LISTS.items():
+        explanation = f"{choices} (default {usual})"
         parser.add_argument(
-            flag, type=options.word_list, default=default, metavar="A,B,...", help=explanation
+            flag, type=options.word_list, default=usual, metavar="A,B,...", help=explanation
         )
     classes = parser.add_mutually_exclusive_group()
     classes.add_argument(

@@ -36,7 +36,8 @@ def _averaged(values: Floats, count: int) -> Floats:
     """The means of `count` equal parts of a row, whether it is longer than that or shorter."""
     totals = np.append(0, np.cumsum(values, dtype=np.float64))
     at_edges = np.interp(np.linspace(0, len(values), count + 1), np.arange(len(totals)), totals)
-    return (np.diff(at_edges) * count / len(values)).astype(np.float32)
+    means: Floats = (np.diff(at_edges) * count / len(values)).astype(np.float32)
+    return means
 
 
 def _stretched(samples: Floats) -> Floats:

@@ -15,7 +15,7 @@ from kws.compare.features import Feature
 from kws.compare.scoring import FALSE_POSITIVE_RATES
 from kws.compare.study import Result, Study, Task
 from kws.evaluation import confusion, page
-from kws.evaluation.charts import BLUE, RED, chart
+from kws.evaluation.charts import BLUE, COLOURS, RED, chart
 from kws.evaluation.curves import training_charts
 from kws.evaluation.page import Html, beside, section, tag
 
@@ -100,7 +100,9 @@ def _probabilities(result: Result) -> Html:
             medianprops={"color": RED, "linewidth": 2},
         )
         names = [result.task.classes[label] for label in present]
-        axes.set_xticks(range(1, len(names) + 1), names, rotation=90 if len(names) > 5 else 0)
+        axes.set_xticks(
+            range(1, len(names) + 1), names, rotation=90 if len("".join(names)) > 40 else 0
+        )
         axes.set_ylim(-0.02, 1.02)
 
     return chart("Probability given to the true class", "", "quartiles, 5% and 95%", draw, "y")
@@ -141,7 +143,7 @@ def _components(name: str, rows: Rows, task: Task) -> Html:
         for number, label in enumerate(task.classes):
             x, y = points[task.labels[shown] == number, :2].T
             size = 5 if len(shown) < 500 else 2.5
-            marker = "o^sx"[number // 9 % 4]  # the colours repeat after nine
+            marker = "o^sx"[number // len(COLOURS) % 4]
             # A legend leaves out labels that begin with an underscore.
             axes.plot(x, y, marker, ms=size, alpha=0.7, label=f" {label}", rasterized=True)
 

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from joblib import parallel_config
+from joblib import parallel_config  # type: ignore[import-untyped]
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import f1_score, roc_auc_score, roc_curve
 
@@ -66,7 +66,7 @@ def score(
         model.fit(rows[train], labels[train])
     training_s = time.process_time() - started_s
 
-    pipeline = getattr(model, "best_estimator_", model)
+    pipeline: Estimator = getattr(model, "best_estimator_", model)
     has_probabilities = hasattr(pipeline, "predict_proba")
     predict = pipeline.predict_proba if has_probabilities else pipeline.decision_function
     known = predict(rows[test])

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import PercentFormatter
 
 from kws.evaluation import page
@@ -14,7 +15,18 @@ from kws.evaluation.estimates import Estimate
 from kws.evaluation.page import Html
 
 BLUE, RED = "#2166ac", "#d6604d"
-_COLOURS = [BLUE, RED, "#1b9e77", "#e6ab02", "#7570b3", "#e7298a", "#66a61e", "#8c510a", "#17becf"]
+COLOURS = [
+    BLUE,
+    RED,
+    "#1b9e77",
+    "#e6ab02",
+    "#7570b3",
+    "#e7298a",
+    "#8c510a",
+    "#17becf",
+    "#555",
+    "#9c3",
+]
 
 
 def chart(title: str, x: str, y: str, draw: Callable[[Axes], object], percent: str = "") -> Html:
@@ -40,8 +52,8 @@ def error_bars(estimates: Sequence[Estimate]) -> list[list[float]]:
 
 
 def _set_style() -> None:
-    dashes = matplotlib.rcsetup.cycler(linestyle=["-", "--", ":"])
-    cycle = dashes * matplotlib.rcsetup.cycler(color=_COLOURS)
+    dashes = cycler(linestyle=["-", "--", ":"])
+    cycle = dashes * cycler(color=COLOURS)
     matplotlib.rc("axes", grid=True, axisbelow=True, edgecolor="#9aa4b1", prop_cycle=cycle)
     matplotlib.rc("axes", titlelocation="left", titlesize=10, titleweight="bold")
     matplotlib.rc("axes.spines", top=False, right=False)

@@ -39,7 +39,7 @@ def noisy(noises: Sequence[Floats], snr_db: float) -> Condition:
         word_power = (
             energy[_LOUDEST_SAMPLES:] - energy[:-_LOUDEST_SAMPLES]
         ).max() / _LOUDEST_SAMPLES
-        source = noises[rng.integers(len(noises))]
+        source = noises[int(rng.integers(len(noises)))]
         noise = np.resize(np.roll(source, -rng.integers(len(source))), len(slot))
         scale = np.sqrt(word_power / max(float(noise.var()), 1e-10) / 10 ** (snr_db / 10))
         mixed: Floats = slot + (noise - noise.mean()) * np.float32(scale)
@@ -49,4 +49,4 @@ def noisy(noises: Sequence[Floats], snr_db: float) -> Condition:
 
 
 def reverberant(rooms: Sequence[Floats]) -> Condition:
-    return lambda slot, rng: in_room(slot, rooms[rng.integers(len(rooms))])[: len(slot)]
+    return lambda slot, rng: in_room(slot, rooms[int(rng.integers(len(rooms)))])[: len(slot)]

@@ -26,7 +26,7 @@ def matrix(labels: Sequence[str], counts: Indices) -> Html:
         tag("tr", tag("th", label), *(cell(truth, guess) for guess in range(len(labels))))
         for truth, label in enumerate(labels)
     ]
-    heads = (tag("th", tag("span", label)) for label in labels)
+    heads = (tag("th", tag("span", label) if len(label) > 2 else label) for label in labels)
     return page.scrolling(tag("tr", tag("th"), *heads), *rows, kind="matrix")
 
 
