@@ -1,10 +1,11 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from rigs.speech import speech
+from rigs.speech import WORDS, speech
 from support import RATE_HZ
 
-from kws import Listener, Spotter
+from kws import KwsError, Listener, Spotter
 
 
 def listener_on(audio, block_samples):
@@ -31,3 +32,15 @@ def test_following_ends_with_the_audio_and_a_last_word_is_still_found():
     (detection,) = listener
     after = np.concatenate(list(listener.following(detection, seconds=9, lead=9)))
     assert np.array_equal(after, audio)
+
+
+@pytest.mark.parametrize("dtype", [np.int16, np.float32, np.float64])
+def test_samples_are_scaled_by_their_type(dtype):
+    audio = (speech() * (32767 if dtype == np.int16 else 1)).astype(dtype)
+    assert [detection.label for detection in listener_on(audio, 333)] == WORDS
+
+
+@pytest.mark.parametrize(("gain", "cause"), [(32767, "divide by 32768"), (np.nan, "NaN")])
+def test_implausible_floats_are_refused(gain, cause):
+    with pytest.raises(KwsError, match=cause):
+        list(listener_on(gain * speech(), 333))

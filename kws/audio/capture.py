@@ -5,7 +5,9 @@ thread that reads the audio stays free to stop.
 """
 
 import logging
+import math
 import threading
+import time
 from collections import deque
 from dataclasses import dataclass
 from typing import Any
@@ -24,7 +26,8 @@ BACKLOG_S = 3.0
 _DRIVER_BUFFER_S = 3 * BLOCK_S
 _STALL_S = 1.5
 _FIRST_RETRY_S, _LONGEST_RETRY_S = 0.25, 2.0
-_CLOSE_S = 0.3
+_CLOSE_S = 0.25
+_SIGNAL_CHECK_S = 0.6  # Ctrl-C does not end a wait if another thread receives it; over one hop
 
 
 @dataclass(frozen=True)
@@ -63,10 +66,12 @@ class Capture:
     def start(self) -> None:
         self._thread.start()
 
-    def opened(self, timeout_s: float | None) -> bool:
+    def opened(self, timeout_s: float = math.inf) -> bool:
         """Wait for the first stream."""
+        deadline = time.monotonic() + timeout_s
         with self._changed:
-            self._changed.wait_for(lambda: self.setup or self._error, timeout_s)
+            while not (self.setup or self._closing.is_set()) and time.monotonic() < deadline:
+                self._changed.wait(_SIGNAL_CHECK_S)
         if self._error:
             raise self._error
         return self.setup is not None
@@ -80,7 +85,7 @@ class Capture:
                     raise self._error
                 if self._closing.is_set():
                     return []
-                self._changed.wait()
+                self._changed.wait(_SIGNAL_CHECK_S)
             blocks = list(self._blocks)
             self._blocks.clear()
         return blocks

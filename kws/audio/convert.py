@@ -1,5 +1,7 @@
 """Any rate and channel count to 16 kHz mono, block by block."""
 
+import math
+
 import numpy as np
 
 from kws.arrays import Floats
@@ -21,7 +23,7 @@ class Converter:
                 f"its sample rate is {rate_hz} Hz: use {LOWEST_RATE_HZ} to {HIGHEST_RATE_HZ} Hz"
             )
         self._rate_hz = rate_hz
-        self._energy = np.zeros(channels)
+        self._energy = [0.0] * channels
         self._channel = 0
         self._resampler = None
         if rate_hz != RATE_HZ:
@@ -32,11 +34,18 @@ class Converter:
     def __call__(self, block: Floats, last: bool = False) -> Floats:
         """`block` is [frames, channels]."""
         if block.shape[1] > 1 and len(block):
-            self._energy *= np.exp(-len(block) / self._rate_hz / _MEMORY_S)
-            self._energy += len(block) * np.ascontiguousarray(block.T).var(axis=1)
-            if self._energy.max() > _SWITCH_RATIO * self._energy[self._channel]:
-                self._channel = int(self._energy.argmax())
+            kept = math.exp(-len(block) / self._rate_hz / _MEMORY_S)
+            energy = [kept * old + _energy(block[:, n]) for n, old in enumerate(self._energy)]
+            if max(energy) > _SWITCH_RATIO * energy[self._channel]:
+                self._channel = energy.index(max(energy))
+            self._energy = energy
         mono = np.ascontiguousarray(block[:, self._channel])
         if self._resampler is not None:
             mono = self._resampler.resample_chunk(mono, last=last)
         return mono
+
+
+def _energy(samples: Floats) -> float:
+    """About the mean. Several times cheaper than `var` for a process that has just woken."""
+    shifted = samples - samples[0]  # or a large DC offset would swamp float32
+    return float(shifted.dot(shifted)) - float(shifted.sum()) ** 2 / len(shifted)

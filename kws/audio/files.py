@@ -20,11 +20,13 @@ LONGEST_CLIP_S = 60
 def stream_file(path: str | Path) -> Iterator[Floats]:
     """Blocks of 16 kHz mono, so that a file of any length takes the same memory."""
     path = Path(path)
-    with reading(path), _open(path) as file:
-        if file.frames or file.format not in WAV_FORMATS:
-            yield from to_mono(file, _blocks(file))
-            return
-    with path.open("rb") as stream:  # a recorder that is stopped short leaves the length at zero
+    if not path.is_fifo():
+        with reading(path), _open(path) as file:
+            # A recorder that is stopped short leaves the length at zero, as if writing to a pipe.
+            if file.frames or file.format not in WAV_FORMATS:
+                yield from to_mono(file, _blocks(file))
+                return
+    with path.open("rb") as stream:
         yield from stream_pipe(stream, path)
 
 

@@ -20,7 +20,6 @@ log = logging.getLogger(__name__)
 
 _OPEN_S = 10.0
 _ZEROS_S = 3.0
-_FROZEN = "the sound server does not answer: restart it"
 
 
 class Microphone:
@@ -42,9 +41,9 @@ class Microphone:
         try:
             if not self._capture.opened(_OPEN_S):
                 if not self._wait:
-                    raise Unavailable(_FROZEN)
+                    raise Unavailable("the sound server does not answer: restart it")
                 log.warning("still waiting for the microphone; `kws doctor` can say why")
-                self._capture.opened(None)
+                self._capture.opened()
         except BaseException:
             self.close()
             raise

@@ -7,7 +7,7 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -133,9 +133,7 @@ def _microphone(
     from kws.audio.microphone import Microphone
 
     microphone = Microphone(args.device, wait=not args.no_wait)
-    if sys.platform != "win32":
-        signal.signal(signal.SIGUSR1, lambda *_: microphone.mute())
-        signal.signal(signal.SIGUSR2, lambda *_: microphone.resume())
+    _on_user_signals(microphone.mute, microphone.resume)
     stack.enter_context(microphone)
     log.info("listening to %s for %s", microphone, ", ".join(spotter.model.keywords))
     while (samples := microphone.read(1 if metered else spotter.wanted_samples)) is not None:
@@ -146,11 +144,18 @@ def _recording(args: argparse.Namespace, stack: ExitStack) -> Iterator[Floats]:
     from kws.audio.files import DEMO, stream_file
     from kws.audio.pipe import Raw, stream_pipe
 
+    _on_user_signals(lambda: None, lambda: None)  # a command that mutes us must not kill us
     path = DEMO if args.demo else args.input
     layout = {"rate_hz": args.rate, "channels": args.channels, "encoding": args.encoding}
     given = {name: value for name, value in layout.items() if value}
     if str(path) == "-":
         return stream_pipe(os.fdopen(0, "rb", closefd=False), "standard input", Raw(**given))
-    if given or path.is_fifo():
+    if given:
         return stream_pipe(stack.enter_context(path.open("rb")), path, Raw(**given))
     return stream_file(path)
+
+
+def _on_user_signals(mute: Callable[[], None], resume: Callable[[], None]) -> None:
+    if sys.platform != "win32":
+        signal.signal(signal.SIGUSR1, lambda *_: mute())
+        signal.signal(signal.SIGUSR2, lambda *_: resume())

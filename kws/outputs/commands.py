@@ -29,6 +29,12 @@ class Commands(Output):
                     f"there is a command for {label!r}, which the model does not know: "
                     f"use {', '.join(keywords)} or {EVERY_WORD}"
                 )
+        try:
+            os.fsencode("".join([*commands.values(), *keywords]))
+        except UnicodeEncodeError:
+            raise KwsError(
+                "this locale cannot spell a command or word: set LC_ALL=C.UTF-8"
+            ) from None
         self._workers: dict[str, Worker[Detection]] = {
             label: self.enter_context(Worker(f"`{command}`", partial(_run, command), live))
             for label, command in commands.items()

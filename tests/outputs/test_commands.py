@@ -1,4 +1,5 @@
 import json
+import os
 
 from rigs.speech import LISTEN, WORDS, printed, speech_file
 from support import assert_refused, run_kws
@@ -30,6 +31,15 @@ def test_a_label_stays_text(tmp_path, monkeypatch):
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"label": label}
 
 
-def test_a_command_that_could_never_run_is_refused():
+def test_a_command_that_could_never_run_is_refused(tmp_path):
     assert_refused(run_kws("listen", "--demo", "--run", "yse=true"), "'yse'", "yes, no")
     assert_refused(run_kws("listen", "--demo", "--run", "true"), "WORD=COMMAND")
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0"}
+    (tmp_path / "kws.toml").write_text('run.yes = "echo é"')
+    done = run_kws("listen", "--demo", "--config", tmp_path / "kws.toml", env=ascii_only)
+    assert_refused(done, "LC_ALL=C.UTF-8")
+
+
+def test_a_command_that_mutes_is_harmless_on_a_recording(tmp_path):
+    done = run_kws(*LISTEN, "--input", speech_file(tmp_path), "--run", "*=kill -USR1 $PPID")
+    assert printed(done) == WORDS
