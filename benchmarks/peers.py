@@ -41,13 +41,15 @@ ROUND_S = 20  # of speech, flat out
 SETTLE_S = 1.0
 
 BARE_SCRIPT = """
-import sys
+import sys, time
 from ai_edge_litert.interpreter import Interpreter
 network = Interpreter(sys.argv[1], num_threads=1)
 network.allocate_tensors()
 network.invoke()
 print("listening", file=sys.stderr, flush=True)
+time.sleep(60)
 """
+OPEN_MICROPHONE = "import sounddevice; stream = sounddevice.RawInputStream(channels=1)"
 
 
 @dataclass(frozen=True)
@@ -153,7 +155,9 @@ def measure_live(engine: str, microphone: PulseMicrophone, speech: np.ndarray) -
         return Live(cpu_share, wake_ups, peak_memory_mb(pid), ready_s)
 
 
-def measure_listeners(microphone: PulseMicrophone, speech: np.ndarray, plan: Plan) -> dict:
+def measure_listeners(
+    microphone: PulseMicrophone, speech: np.ndarray, plan: Plan
+) -> dict[str, Live]:
     runs = {engine: [] for engine in LISTENERS}
     for piece in np.array_split(speech, plan.live_rounds):
         for engine, found in runs.items():
@@ -170,10 +174,19 @@ def measure_listeners(microphone: PulseMicrophone, speech: np.ndarray, plan: Pla
     }
 
 
-def measure_start(microphone: PulseMicrophone, scratch: Path, rounds: int) -> dict[str, float]:
+def bare_command(scratch: Path, preamble: str = "") -> list[str | Path]:
     network = scratch / "default.tflite"
     network.write_bytes(Model.load().tflite)
-    commands = {"kws": listen_command("kws"), BARE: [python_of("kws"), "-c", BARE_SCRIPT, network]}
+    return [python_of("kws"), "-c", preamble + BARE_SCRIPT, network]
+
+
+def measure_memory(command: Sequence[str | Path], microphone: PulseMicrophone) -> float:
+    with listening(command, microphone.env) as (pid, _):
+        return peak_memory_mb(pid)
+
+
+def measure_start(microphone: PulseMicrophone, scratch: Path, rounds: int) -> dict[str, float]:
+    commands = {"kws": listen_command("kws"), BARE: bare_command(scratch)}
     times_s = {name: [] for name in commands}
     for _ in range(rounds):
         for name, command in commands.items():
@@ -222,7 +235,7 @@ def cpu_targets(flat_out: dict[str, float], live: dict[str, Live]) -> list[Targe
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_speech_option(parser)
-    parser.add_argument("--chart", type=Path, default=ROOT / "docs/performance.svg")
+    parser.add_argument("--chart", type=Path, default=ROOT / "docs/performance.svg", metavar="SVG")
     parser.add_argument("--quick", action="store_true", help="a short, rough run with no chart")
     args = parser.parse_args()
     plan = Plan(2, 1, 3, 3, 1) if args.quick else Plan()
@@ -237,10 +250,16 @@ def main() -> None:
         with PulseMicrophone() as microphone:
             live = measure_listeners(microphone, speech, plan)
             start_s = measure_start(microphone, scratch, plan.start_rounds)
+            bare_mb = measure_memory(bare_command(scratch), microphone)
+            opened_mb = measure_memory(bare_command(scratch, OPEN_MICROPHONE), microphone)
         print("on a long file", file=sys.stderr)
         hour_s, file_memory_mb = measure_file(speech, scratch, plan.file_hours)
 
-    start = f"`kws listen` ready, against a {BARE} ({start_s[BARE]:.3f} s)"
+    start = f"`kws listen` from start to ready, against a {BARE}"
+    floors = (
+        f"A {BARE} is ready in {start_s[BARE]:.3f} s and takes {bare_mb:.1f} MB, "
+        f"or {opened_mb:.1f} MB once it opens the microphone."
+    )
     targets = [
         *cpu_targets(flat_out, live),
         at_most(start, start_s["kws"] / start_s[BARE], 3, "times"),
@@ -249,7 +268,7 @@ def main() -> None:
         at_most("Time for each hour of that file", hour_s, 1, "s"),
     ]
     machine = describe_machine()
-    print(machine, comparison_table(flat_out, live), targets_table(targets), sep="\n\n")
+    print(machine, comparison_table(flat_out, live), targets_table(targets), floors, sep="\n\n")
     if not args.quick:
         panels = {
             "CPU, flat out": {engine: flat_out[engine] for engine in live},

@@ -16,10 +16,11 @@ from kws.bench.tables import table
 
 HERE = Path(__file__).parent
 PEER = "pymicro-wakeword"
-ENGINES = ("kws", "kws, hop 0.1", "kws, tiny", PEER)
+# At the default hop the work depends on what is said, so it takes more speech to find its mean.
+SPEECH_S = {"kws": 300, "kws, hop 0.1": 20, "kws, tiny": 300, PEER: 20}
 PEER_WINDOW_S = 0.03  # it runs its streaming network on every three frames of 10 ms
 CLOCK_HZ = {"cortex-a53": 1.0e9, "cortex-a72": 1.5e9, "cortex-a76": 2.4e9}  # Zero 2, Pi 4, Pi 5
-WARM_UP_S, SPEECH_S = 2, 120
+WARM_UP_S = 2
 
 COUNT_STAGES = """
 import json, sys
@@ -55,14 +56,15 @@ def main() -> None:
     parser.add_argument("--cores", nargs="+", choices=CORES, default=list(CORES))
     parser.add_argument("--quick", action="store_true", help="a short, rough run")
     args = parser.parse_args()
-    cores, seconds = args.cores, 4 if args.quick else SPEECH_S
+    cores = args.cores
+    speech_s = dict.fromkeys(SPEECH_S, 4) if args.quick else SPEECH_S
 
     with tempfile.NamedTemporaryFile() as file:
         audio = Path(file.name)
-        running_speech(args.speech, WARM_UP_S + seconds).tofile(audio)
+        running_speech(args.speech, WARM_UP_S + max(speech_s.values())).tofile(audio)
         per_second = {
             engine: {core: count_per_second(core, engine, audio, seconds) for core in cores}
-            for engine in ENGINES
+            for engine, seconds in speech_s.items()
         }
         per_window = {
             model: [count_stages(core, model, audio) for core in cores]

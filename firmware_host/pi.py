@@ -11,8 +11,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from kws.firmware_host.installs import UV, base_requirements, cached_folder, run_step
+
 import kws
-from kws.bench.installs import UV, base_requirements, cached_folder, run_step
 from kws.errors import KwsError
 
 _RIG = Path(__file__).parent / "rig" / "pi"

@@ -122,9 +122,9 @@ def _full_scale(samples: Samples) -> Floats:
     return floats
 
 
-def _checked(samples: Samples) -> Samples:
+def _checked(given: Samples) -> Samples:
     """Mono int16, mono float32 in which 1.0 is full scale, or a refusal."""
-    samples = np.asarray(samples)
+    samples: np.ndarray[Any, Any] = np.asarray(given)
     if samples.ndim != 1:
         if samples.shape[1:] != (1,):
             raise KwsError(f"samples have shape {samples.shape}: pass a 1-D array of mono audio")
@@ -134,7 +134,7 @@ def _checked(samples: Samples) -> Samples:
     if samples.dtype != _FLOAT32:
         if samples.dtype.kind != "f":
             raise KwsError(f"samples are {samples.dtype}: pass int16, or floats between -1 and 1")
-        samples = samples.astype(np.float32)  # a long float64 product would wake BLAS's threads
+        samples = np.asarray(samples, np.float32)  # a long float64 product wakes BLAS threads
     if not float(samples.dot(samples)) <= _LOUDEST_MEAN_SQUARE * len(samples):
         if not np.isfinite(samples).all():
             raise KwsError("samples contain NaN or infinity: check the audio source")

@@ -7,9 +7,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from kws import KwsError, Model
+from kws import Model
 from kws.bench import latency
-from kws.bench.installs import cached_folder, run_step
 from kws.bench.load import cpu_share
 from kws.bench.machine import describe_machine
 from kws.bench.startup import peak_memory_mb
@@ -111,18 +110,3 @@ def test_a_table_is_aligned_markdown():
         "| ------ | ----: |",
         "| kws    | 0.25% |",
     ]
-
-
-def test_an_install_is_made_once_per_recipe_and_a_failed_one_is_not_kept(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-
-    def fail(folder):
-        run_step("sh", "-c", f"touch '{folder}/half'; echo disk' 'full >&2; false")
-
-    with pytest.raises(KwsError, match="disk full"):
-        cached_folder("peer", ["1.0"], fail)
-    folder = cached_folder("peer", ["1.0"], lambda draft: (draft / "whole").touch())
-
-    assert [path.name for path in folder.iterdir()] == ["whole"]
-    assert cached_folder("peer", ["1.0"], fail) == folder
-    assert cached_folder("peer", ["2.0"], lambda _: None) != folder

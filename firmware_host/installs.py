@@ -2,14 +2,13 @@
 
 import hashlib
 import os
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from importlib.metadata import requires
 from pathlib import Path
 
-from kws.errors import KwsError
+from kws.firmware_host.boards import run_tool
 
 UV = (sys.executable, "-m", "uv", "--quiet")
 
@@ -20,10 +19,8 @@ def base_requirements() -> list[str]:
 
 
 def run_step(*command: str | Path) -> None:
-    done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode:
-        reason = " ".join(done.stderr.split())
-        raise KwsError(f"`{' '.join(map(str, command))}` failed: {reason}")
+    words = list(map(str, command))
+    run_tool(words, Path.cwd(), f"`{' '.join(words)}` failed")
 
 
 def cached_folder(name: str, recipe: Sequence[str], fill: Callable[[Path], None]) -> Path:
