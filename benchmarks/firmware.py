@@ -73,7 +73,7 @@ def report_clips(subject: Subject, clips: list[Clip]) -> None:
     audio = onnxruntime.InferenceSession(subject.folder / "onnx/model_audio.onnx", options)
     scores = {
         "Python (model.tflite)": [*map(open_network(model), codes)],
-        "model.onnx": [*map(onnx(model.onnx), codes)],
+        "model.onnx": [*map(onnx((subject.folder / "onnx/model.onnx").read_bytes()), codes)],
         "model_audio.onnx": [audio.run(None, {"audio": one[None]})[0][0] for one in windows],
         "C": c_scores,
     }

@@ -23,7 +23,7 @@ kws (float[1, {samples}] audio) => (float[1, {labels}] probabilities) {{
 """
 
 
-def with_front_end(job: Job) -> bytes:
+def with_front_end(network: bytes, job: Job) -> bytes:
     frontend, output = job.model.frontend, job.graph.output
     constants: dict[str, NDArray[np.generic]] = {
         "last_axis": np.array([-1], np.int64),
@@ -36,7 +36,7 @@ def with_front_end(job: Job) -> bytes:
         "score_scale": np.array(output.scale, np.float32),
         "score_zero_point": np.array(output.zero_point, np.int8),
     }
-    model = onnx.load_from_string(job.model.onnx)
+    model = onnx.load_from_string(network)
     graph = onnx.parser.parse_graph(
         _AROUND_THE_NETWORK.format(samples=frontend.window_samples, labels=len(job.model.labels))
     )

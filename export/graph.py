@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
@@ -31,6 +31,14 @@ class Tensor:
         return np.frombuffer(self.constant, dtype).reshape(self.shape).astype(np.int64)
 
 
+class Sweep(NamedTuple):
+    """How a filter or a pool slides over its input, as (down, across)."""
+
+    size: tuple[int, ...]
+    strides: tuple[int, ...]
+    pads: tuple[int, ...]  # before, then after
+
+
 @dataclass(frozen=True, eq=False)
 class Operator:
     name: str
@@ -44,6 +52,42 @@ class Operator:
             return 0
         return self.output.size * math.prod(self.inputs[1].shape[1:])
 
+    @property
+    def activation(self) -> str:
+        code = getattr(self.options, "fusedActivationFunction", 0)
+        return _enum_name(schema.ActivationFunctionType, code)
+
+    @property
+    def sweep(self) -> Sweep:
+        options = self.options
+        if self.name == "CONV_2D":
+            size = self.inputs[1].shape[1:3]
+        else:
+            size = options.filterHeight, options.filterWidth
+        strides = options.strideH, options.strideW
+        reach = np.subtract(self.output.shape[1:3], 1) * strides + size
+        beyond = np.maximum(0, reach - self.inputs[0].shape[1:3])
+        return Sweep(size, strides, (*(beyond // 2).tolist(), *(beyond - beyond // 2).tolist()))
+
+    @property
+    def refinements(self) -> list[str]:
+        """What a plain kernel for this operator would get wrong."""
+        options, (source, *others) = self.options, self.inputs
+        found = {f"{self.activation} activation": self.activation not in ("NONE", "RELU")}
+        match self.name:
+            case "CONV_2D":
+                found["dilation"] = max(options.dilationHFactor, options.dilationWFactor) > 1
+                found["groups"] = others[0].shape[3] != source.shape[3]
+            case "FULLY_CONNECTED":
+                found["several rows"] = others[0].shape[1] != source.size
+            case "SOFTMAX":
+                found["several rows"] = source.shape[-1] != source.size
+                found["a temperature"] = options.beta != 1
+            case "ADD":
+                found["a broadcast"] = others[0].shape != source.shape
+                found["a constant"] = bool(source.constant or others[0].constant)
+        return [feature for feature, present in found.items() if present]
+
 
 @dataclass(frozen=True)
 class Graph:
@@ -56,7 +100,7 @@ class Graph:
         model = schema.ModelT.InitFromPackedBuf(flatbuffer, 0)
         graph = model.subgraphs[0]
         tensors = [_tensor(tensor, model.buffers[tensor.buffer].data) for tensor in graph.tensors]
-        names = [enum_name(schema.BuiltinOperator, op.builtinCode) for op in model.operatorCodes]
+        names = [_enum_name(schema.BuiltinOperator, op.builtinCode) for op in model.operatorCodes]
         operators = tuple(
             Operator(
                 names[op.opcodeIndex],
@@ -81,14 +125,17 @@ class Graph:
     def operator_names(self) -> list[str]:
         return sorted({operator.name for operator in self.operators})
 
-    def require(self, supported: Collection[str], runtime: str) -> None:
-        if lacking := [name for name in self.operator_names if name not in supported]:
-            raise KwsError(
-                f"{runtime} has no {' or '.join(lacking)} operator: use --target tflite or onnx"
-            )
+    def require(self, supported: Collection[str], runtime: str, plain: bool = True) -> None:
+        lacking = [name for name in self.operator_names if name not in supported]
+        if plain:
+            lacking += [
+                f"{op.name} with {what}" for op in self.operators for what in op.refinements
+            ]
+        if lacking:
+            raise KwsError(f"{runtime} has no {lacking[0]}: use --target tflite")
 
 
-def enum_name(enum: type, number: int) -> str:
+def _enum_name(enum: type, number: int) -> str:
     return next(name for name, value in vars(enum).items() if name.isupper() and value == number)
 
 

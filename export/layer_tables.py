@@ -4,10 +4,9 @@ import math
 from typing import Any
 
 import numpy as np
-from ai_edge_litert import schema_py_generated as schema
 from kws.export.arena import Arena
 from kws.export.ctext import Tables
-from kws.export.graph import Graph, Operator, Tensor, enum_name
+from kws.export.graph import Graph, Operator, Sweep, Tensor
 
 from kws.errors import KwsError
 
@@ -45,8 +44,8 @@ def add_layers(tables: Tables, graph: Graph) -> int:
 
 
 def _layer(tables: Tables, operator: Operator, number: int, arena: Arena) -> Fields:
-    _check_activation(operator)
-    source, result, options = operator.inputs[0], operator.output, operator.options
+    source, result = operator.inputs[0], operator.output
+    _require(operator, operator.activation == "NONE" or result.zero_point == -128, "an offset ReLU")
     layer: Fields = {
         "kernel": tables.name(_KERNELS[operator.name]),
         "input": _place(source, arena, flat=operator.name == "FULLY_CONNECTED"),
@@ -55,20 +54,14 @@ def _layer(tables: Tables, operator: Operator, number: int, arena: Arena) -> Fie
     work_per_output = _WORK_PER_OUTPUT + operator.macs // result.size
     match operator.name:
         case "CONV_2D":
-            _require(operator, options.dilationHFactor == options.dilationWFactor == 1, "dilation")
-            _require(operator, operator.inputs[1].shape[3] == source.shape[3], "groups")
-            layer |= _sweep(operator, *operator.inputs[1].shape[1:3])
-            layer |= _filters(tables, operator, number)
+            layer |= _sweep(operator.sweep) | _filters(tables, operator, number)
         case "FULLY_CONNECTED":
-            _require(operator, operator.inputs[1].shape[1] == source.size, "several rows")
-            layer |= {"sweep": (1, 1, 1, 1, 0, 0)} | _filters(tables, operator, number)
+            layer |= _sweep(Sweep((1, 1), (1, 1), (0, 0))) | _filters(tables, operator, number)
         case "AVERAGE_POOL_2D" | "MAX_POOL_2D":
-            layer |= _sweep(operator, options.filterHeight, options.filterWidth)
-            work_per_output += _WORK_PER_POOLED_VALUE * options.filterHeight * options.filterWidth
+            layer |= _sweep(operator.sweep)
+            work_per_output += _WORK_PER_POOLED_VALUE * math.prod(operator.sweep.size)
         case "ADD":
             other = operator.inputs[1]
-            alike = source.shape == other.shape and not (source.constant or other.constant)
-            _require(operator, alike, "a constant or a broadcast")
             common = 2 * max(source.scale, other.scale)
             layer |= {
                 "other": _place(other, arena),
@@ -77,8 +70,7 @@ def _layer(tables: Tables, operator: Operator, number: int, arena: Arena) -> Fie
                 "output_scale": _fixed_point(common / (2**20 * result.scale)),
             }
         case "SOFTMAX":
-            _require(operator, source.size == source.shape[-1], "several rows")
-            layer["input_scale"] = _fixed_point(min(options.beta * source.scale * 2**26, 2**31 - 1))
+            layer["input_scale"] = _fixed_point(min(source.scale * 2**26, 2**31 - 1))
     pairs = _WORK_PER_STEP // (2 * work_per_output * result.shape[-1])
     return layer | {"positions_per_step": 2 * max(1, pairs)}
 
@@ -88,28 +80,13 @@ def _require(operator: Operator, holds: bool, feature: str) -> None:
         raise KwsError(f"the C runtime has no {operator.name} with {feature}: use --target tflm")
 
 
-def _check_activation(operator: Operator) -> None:
-    code = getattr(operator.options, "fusedActivationFunction", 0)
-    name = enum_name(schema.ActivationFunctionType, code)
-    is_saturation = name == "NONE" or (name == "RELU" and operator.output.zero_point == -128)
-    _require(operator, is_saturation, f"this {name} activation")
-
-
 def _place(tensor: Tensor, arena: Arena, flat: bool = False) -> tuple[int, ...]:
     shape = (1, 1, tensor.size) if flat else (1, 1, *tensor.shape)[-3:]
     return arena.offsets[tensor], *shape, tensor.zero_point
 
 
-def _sweep(operator: Operator, height: int, width: int) -> Fields:
-    strides = operator.options.strideH, operator.options.strideW
-    inputs, outputs = operator.inputs[0].shape[1:3], operator.output.shape[1:3]
-    pads = (
-        max(0, (after - 1) * stride + size - before) // 2
-        for size, stride, before, after in zip(
-            (height, width), strides, inputs, outputs, strict=True
-        )
-    )
-    return {"sweep": (height, width, *strides, *pads)}
+def _sweep(sweep: Sweep) -> Fields:
+    return {"sweep": (*sweep.size, *sweep.strides, *sweep.pads[:2])}
 
 
 def _filters(tables: Tables, operator: Operator, number: int) -> Fields:

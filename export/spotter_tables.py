@@ -53,9 +53,7 @@ def add_spotter(tables: ctext.Tables, job: Job) -> int:
 
 def _add_transform(tables: ctext.Tables, frame_samples: int) -> None:
     if frame_samples.bit_count() != 1 or frame_samples < 4:
-        raise KwsError(
-            f"the C front end has no FFT of {frame_samples} points: use --target tflite or onnx"
-        )
+        raise KwsError(f"the C front end has no FFT of {frame_samples} points: use --target onnx")
     points = frame_samples // 2
     turns = np.exp(-2j * np.pi * np.arange(frame_samples) / frame_samples)
     order = (int(f"{n:0{points.bit_length() - 1}b}"[::-1], 2) for n in range(points))

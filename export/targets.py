@@ -36,9 +36,11 @@ def _tflite(job: Job) -> Bundle:
 
 def _onnx(job: Job) -> Bundle:
     from kws.export.audio_onnx import with_front_end
+    from kws.export.onnx_network import to_onnx
 
-    files = {"model.onnx": job.model.onnx, "model_audio.onnx": with_front_end(job)}
-    return _network_alone(job, files, len(job.model.onnx))
+    network = to_onnx(job.model.tflite)
+    files = {"model.onnx": network, "model_audio.onnx": with_front_end(network, job)}
+    return _network_alone(job, files, len(network))
 
 
 def _network_alone(job: Job, files: Files, flash_bytes: int) -> Bundle:

@@ -31,7 +31,7 @@ _TRIAL_ARENA_BYTES = 64 << 20
 
 def add_flatbuffer(tables: Tables, job: Job) -> int:
     """Returns the bytes of RAM that the network takes."""
-    job.graph.require(_REGISTRATIONS, "the TensorFlow Lite Micro export")
+    job.graph.require(_REGISTRATIONS, "the TensorFlow Lite Micro export", plain=False)
     # CMSIS-NN's kernels, which the measurement does not use, also keep two 16-bit patches.
     arena_bytes = _measure_arena(job.model.tflite) + 4 * job.graph.deepest_filter
     words = math.ceil((arena_bytes + _OBJECT_BYTES) / 4)

@@ -13,7 +13,8 @@ from kws.smoothing import Detection
 
 def as_16_bit(samples: Floats) -> Floats:
     """What firmware hears of `samples`, so that Python can be given the very same."""
-    return np.frombuffer(to_pcm(samples), "<i2") / np.float32(INT16_SCALE)
+    heard: Floats = np.frombuffer(to_pcm(samples), "<i2") / np.float32(INT16_SCALE)
+    return heard
 
 
 @dataclass(frozen=True)

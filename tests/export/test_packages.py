@@ -143,8 +143,9 @@ def begin_with_a_relu6(network):
     ("target", "change", "name"),
     [
         ("c", end_in_a_sigmoid, "LOGISTIC"),
+        ("onnx", end_in_a_sigmoid, "LOGISTIC"),
         ("tflm", end_in_a_sigmoid, "LOGISTIC"),
-        ("arduino", begin_with_a_relu6, "CONV_2D with this RELU6"),
+        ("arduino", begin_with_a_relu6, "CONV_2D with RELU6"),
     ],
 )
 def test_what_a_target_lacks_is_refused_by_name(target, change, name, tmp_path):

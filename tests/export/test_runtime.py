@@ -10,11 +10,13 @@ import pytest
 from exported import SANITIZERS, eager, firmware_of, strict, words
 from kws.export.bundle import Job
 from kws.export.known_answers import reference_network
+from kws.export.onnx_network import to_onnx
 from kws.export.targets import export
 from kws.firmware_host.agreement import as_16_bit
 from kws.firmware_host.boards import BOARDS
 from kws.firmware_host.firmware import built, to_pcm
 
+from kws import backends
 from kws.errors import KwsError
 from kws.frontend import FrontEnd
 from kws.model import Model
@@ -123,6 +125,12 @@ def test_the_network_is_bit_exact_with_the_reference_kernels(model, host, board,
         row.tolist() for row in map(reference_network(model.tflite), windows)
     ]
     assert len(np.unique(scores, axis=0)) > 5
+
+
+def test_the_onnx_network_gives_litert_scores_for_every_kind_of_layer(model):
+    windows = [*map(model.frontend.codes, hard_windows(model.frontend))]
+    ours, theirs = backends.onnx(to_onnx(model.tflite)), backends.litert(model.tflite)
+    assert np.mean([np.array_equal(ours(window), theirs(window)) for window in windows]) > 0.75
 
 
 def test_detections_equal_pythons(model, host):

@@ -1,0 +1,120 @@
+"""The int8 network as ONNX: the same weights and scales, between quantize and dequantize nodes.
+
+tf2onnx is not used: it drops the bias of a dense layer that follows a pool.
+"""
+
+import itertools
+from typing import Any
+
+import numpy as np
+import onnx
+from kws.export.graph import Graph, Operator, Tensor
+from onnx import helper
+
+_OPSET, _IR_VERSION = 17, 8
+_TO_CHANNELS_FIRST, _TO_CHANNELS_LAST = (0, 3, 1, 2), (0, 2, 3, 1)
+_OPERATORS = {
+    "ADD": "Add",
+    "AVERAGE_POOL_2D": "AveragePool",
+    "CONV_2D": "Conv",
+    "FULLY_CONNECTED": "Gemm",
+    "MAX_POOL_2D": "MaxPool",
+    "RESHAPE": "Reshape",
+    "SOFTMAX": "Softmax",
+}
+
+
+def to_onnx(flatbuffer: bytes) -> bytes:
+    """int8 `codes` in, int8 `scores` out, shaped as in the flatbuffer."""
+    graph = Graph.read(flatbuffer)
+    graph.require(_OPERATORS, "the ONNX export")
+    writer = _Writer(graph.input)
+    for operator in graph.operators:
+        writer.add(operator)
+    writer.nodes[-1].output[0] = "scores"
+    inputs, outputs = (
+        [helper.make_tensor_value_info(name, onnx.TensorProto.INT8, tensor.shape)]
+        for name, tensor in (("codes", graph.input), ("scores", graph.output))
+    )
+    model = helper.make_model(
+        helper.make_graph(writer.nodes, "kws", inputs, outputs, writer.constants),
+        opset_imports=[helper.make_opsetid("", _OPSET)],
+        ir_version=_IR_VERSION,
+        producer_name="kws",
+    )
+    serialized: bytes = model.SerializeToString()
+    return serialized
+
+
+class _Writer:
+    """Each method adds nodes and returns their result's name. Images are kept channels first."""
+
+    def __init__(self, source: Tensor) -> None:
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants: list[onnx.TensorProto] = []
+        self._fresh = (f"t{number}" for number in itertools.count())
+        self._int8 = {source: self._node("Transpose", "codes", perm=_TO_CHANNELS_FIRST)}
+
+    def add(self, operator: Operator) -> None:
+        result = operator.output
+        if operator.name == "RESHAPE":
+            self._int8[result] = self._reshaped(operator.inputs[0], result.shape)
+            return
+        real = self._real_result(operator)
+        if operator.activation == "RELU":
+            real = self._node("Relu", real)
+        self._int8[result] = self._node("QuantizeLinear", real, *self._quantization(result))
+
+    def _real_result(self, operator: Operator) -> str:
+        kind, (source, *others) = _OPERATORS[operator.name], operator.inputs
+        if kind == "Gemm":
+            row = self._real(source, self._reshaped(source, (1, source.size)))
+            return self._node(kind, row, *self._parameters(*others), transB=1)
+        real = self._real(source)
+        if kind in ("Add", "Softmax"):
+            return self._node(kind, real, *map(self._real, others))
+        sweep = dict(zip(("kernel_shape", "strides", "pads"), operator.sweep, strict=True))
+        real = self._node(kind, real, *self._parameters(*others), **sweep)
+        if kind == "AveragePool":
+            # A mean of six values is often a half, which TFLite rounds away from code zero.
+            code_zero = self._constant(-source.zero_point * source.scale, np.float32)
+            hair = self._constant(source.scale / 4 / np.prod(sweep["kernel_shape"]), np.float32)
+            side = self._node("Sign", self._node("Sub", real, code_zero))
+            return self._node("Add", real, self._node("Mul", side, hair))
+        return real
+
+    def _reshaped(self, tensor: Tensor, shape: tuple[int, ...]) -> str:
+        name = self._int8[tensor]
+        if len(tensor.shape) == 4:
+            name = self._node("Transpose", name, perm=_TO_CHANNELS_LAST)
+        name = self._node("Reshape", name, self._constant(shape, np.int64))
+        return self._node("Transpose", name, perm=_TO_CHANNELS_FIRST) if len(shape) == 4 else name
+
+    def _real(self, tensor: Tensor, int8: str | None = None) -> str:
+        name = int8 or self._int8[tensor]
+        return self._node("DequantizeLinear", name, *self._quantization(tensor))
+
+    def _parameters(self, *tensors: Tensor) -> list[str]:
+        """Weights, then a bias if there is one."""
+        names = []
+        for tensor, dtype in zip(tensors, ("i1", "<i4"), strict=False):
+            values = tensor.values(dtype)
+            values = values.transpose(_TO_CHANNELS_FIRST) if values.ndim == 4 else values
+            inputs = self._constant(values, dtype), *self._quantization(tensor, dtype)
+            names.append(self._node("DequantizeLinear", *inputs, axis=0))
+        return names
+
+    def _quantization(self, tensor: Tensor, dtype: str = "i1") -> tuple[str, str]:
+        scales = np.squeeze(tensor.scales)
+        zero_points = np.full(scales.shape, tensor.zero_point)
+        return self._constant(scales, np.float32), self._constant(zero_points, dtype)
+
+    def _constant(self, value: Any, dtype: Any) -> str:
+        name = next(self._fresh)
+        self.constants.append(onnx.numpy_helper.from_array(np.array(value, dtype), name))
+        return name
+
+    def _node(self, kind: str, *inputs: str, **attributes: Any) -> str:
+        name = next(self._fresh)
+        self.nodes.append(helper.make_node(kind, inputs, [name], **attributes))
+        return name
