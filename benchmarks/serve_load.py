@@ -18,6 +18,8 @@ import kws
 from kws.audio.files import DEMO
 from kws.frontend import RATE_HZ
 
+LONGEST_LAG_S = 1.0
+
 Heard = list[tuple[str | None, int | None]]  # label, and milliseconds into the stream
 
 
@@ -73,12 +75,13 @@ async def main() -> None:
     for audio, served in zip(recordings, heard, strict=True):
         spotter.reset()
         same += served == [(d.label, round(1000 * d.time)) for d in spotter.feed(audio)]
+    lag_s = np.quantile(lags_s, 0.99)
     print(
         f"{args.streams} streams in {args.chunk_ms} ms chunks: {share:.0%} of one core; "
-        f"{len(lags_s)} detections, 99% within {np.quantile(lags_s, 0.99):.2f} s of their audio; "
+        f"{len(lags_s)} detections, 99% within {lag_s:.2f} s of their audio; "
         f"{same} streams the same as alone"
     )
-    if same < args.streams or share >= 1:
+    if same < args.streams or lag_s > LONGEST_LAG_S:
         sys.exit(1)
 
 

@@ -25,7 +25,7 @@ __all__ = [
 ]
 __version__ = "0.1.0"
 
-# ONNX Runtime uploads usage data unless this is set before it is imported, by us or by tf2onnx.
+# ONNX Runtime uploads usage data unless this is set before it is imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 # Imported on first use, so that `kws --help` does not wait for numpy.

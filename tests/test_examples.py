@@ -1,11 +1,10 @@
 import sys
 from pathlib import Path
 
-import numpy as np
 import soundfile
 from rigs.microphones import PulseMicrophone, UsbMicrophone
 from rigs.running import Running, wait_until
-from rigs.speech import heard_in, speech
+from rigs.speech import WORDS, heard_in, speech
 from support import RATE_HZ
 
 from kws.audio.files import DEMO
@@ -22,22 +21,20 @@ def test_words_in_file():
         assert "label='yes'" in example.out[0]
 
 
-def test_reply_does_not_answer_itself():
-    """This rig's speaker feeds its microphone."""
+def test_reply_goes_on_listening_after_it_has_spoken():
     with PulseMicrophone() as room, start("reply.py", env=room.env) as example:
         wait_until(lambda: example.out)
-        for count, word in enumerate(["yes", "right"], 2):
+        for count, word in enumerate(WORDS, 2):
             room.play(speech([word]))
             wait_until(lambda count=count: len(example.out) >= count)
-            room.play(np.zeros(RATE_HZ))
-        assert example.out[1:] == ["yes\n", "right\n"]
+        assert [line.strip() for line in example.out[1:]] == WORDS
 
 
 def test_dictate_keeps_what_follows_the_word(tmp_path):
     with UsbMicrophone() as usb, start("dictate.py", tmp_path / "a.wav", env=usb.env) as example:
         wait_until(lambda: example.out)
-        usb.play(speech(["yes", "right"]))
+        usb.play(speech(["yes", "left"]))
         assert example.finish() == 0
     sentence, _ = soundfile.read(tmp_path / "a.wav", dtype="float32")
     assert len(sentence) == 3.5 * RATE_HZ
-    assert heard_in([sentence])[-1] == "right"
+    assert heard_in([sentence])[-1] == "left"

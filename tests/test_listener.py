@@ -15,7 +15,7 @@ def listener_on(audio, block_samples):
 
 @given(block_samples=st.integers(200, 120_000))
 def test_the_audio_after_a_word_is_exact_and_is_not_searched_for_words(block_samples):
-    audio = speech(["yes", "right", "stop"])
+    audio = speech(["yes", "left", "stop"])
     listener, labels = listener_on(audio, block_samples), []
     for detection in listener:
         labels.append(detection.label)

@@ -10,7 +10,7 @@ import soxr
 from kws.audio.files import DEMO
 from kws.frontend import RATE_HZ
 
-WORDS = ("yes", "left", "right", "stop")
+WORDS = ("yes", "left", "down", "stop")
 PAUSE_S = 1.0
 
 

@@ -1,6 +1,7 @@
 """Through real PortAudio, in a process of its own because ALSA reads its settings only once."""
 
 import signal
+import subprocess
 import sys
 import time
 from contextlib import contextmanager
@@ -122,6 +123,30 @@ def test_signals_mute_and_resume_without_closing_the_device():
         kws.send_signal(signal.SIGUSR2)
         assert_hears(microphone, kws)
         assert not kws.logged("reopened")
+
+
+def test_what_is_said_while_muted_is_not_heard_later_nor_counted_as_lost():
+    script = """if True:
+        import sys, kws
+        with kws.Microphone() as microphone:
+            with microphone.muted():
+                print("muted", file=sys.stderr)
+                input()
+            print("resumed", file=sys.stderr)
+            print(next(iter(kws.Listener(microphone))).label, microphone.dropouts)
+    """
+    command = [sys.executable, "-c", script]
+    with (
+        PulseMicrophone() as room,
+        Running(command, env=room.env, stdin=subprocess.PIPE) as program,
+    ):
+        program.expect("muted")
+        room.play(speech(["stop", "stop"]))  # longer than the backlog
+        print(file=program.stdin, flush=True)
+        program.expect("resumed")
+        room.play(speech(["yes"]))
+        assert program.finish() == 0
+        assert program.out == ["yes 0\n"]
 
 
 def test_without_portaudio_the_package_is_named_and_files_still_work():

@@ -47,7 +47,7 @@ def test_real_clips_played_into_a_microphone_are_printed(rig, setup, real_clips)
 @pytest.mark.parametrize("backend", ["litert", "onnx"])
 def test_the_demo_needs_no_microphone(backend):
     done = run_kws("listen", "--demo", "--json", "--backend", backend)
-    assert printed(done) == ["yes", "left", "right", "stop"]
+    assert printed(done) == ["yes", "left", "down", "stop"]
     assert done.stderr == ""
 
 

@@ -1,10 +1,10 @@
+import select
 import shutil
 import socket
 import subprocess
 import sys
 from pathlib import Path
 
-import pytest
 from rigs.microphones import UsbMicrophone
 from rigs.running import PATIENCE_S, start_kws
 from rigs.speech import printed
@@ -22,10 +22,9 @@ def test_systemd_hears_from_us_only_while_audio_flows():
             assert [systemd.recv(99) for _ in range(3)] == [b"READY=1", *[b"WATCHDOG=1"] * 2]
             usb.unplug()
             kws.expect("stopped sending audio")
-            systemd.settimeout(1.5)
-            with pytest.raises(TimeoutError):
-                for _ in range(3):  # those sent before the unplugging
-                    systemd.recv(99)
+            while select.select([systemd], [], [], 0)[0]:
+                systemd.recv(99)  # sent before the unplugging
+            assert not select.select([systemd], [], [], 1.5)[0]
 
 
 def test_the_unit_passes_verification(tmp_path):
