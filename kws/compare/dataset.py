@@ -47,13 +47,8 @@ def find_examples(
         words = [word for word, _ in sizes.most_common(commonest)]
     keywords = choose_keywords(clips, words)
     paths = tqdm([clip.path for clip in clips], "checking", unit="file", disable=None, leave=False)
-    examples = []
-    for index, samples in corpus.readable(paths):
-        clip = _with_takes_together(clips[index])
-        if np.isfinite(samples).all():
-            examples.append(Example(clip.path, clip.label(keywords), clip.speaker))
-        else:
-            log.warning("skipped: %s holds NaN or infinity", clip.path)
+    sound = [_with_takes_together(clips[index]) for index, _ in corpus.readable(paths)]
+    examples = [Example(clip.path, clip.label(keywords), clip.speaker) for clip in sound]
     return [*examples, *_silences(data / corpus.BACKGROUND)]
 
 

@@ -20,6 +20,8 @@ from kws.training.framework import keras, tf
 from kws.training.networks import KerasModel, Tensor
 from kws.training.optimizer import Optimizer
 
+# Its own, so that tuning `kws train` does not move the figures of every study.
+_SCHEDULE = Schedule(batch_size=128, learning_rate=0.006, weight_decay=0.05)
 _PATIENCE_EPOCHS = 8
 _FEWEST_BATCHES = 32  # an epoch; fewer leave batch normalization's averages unsettled
 
@@ -63,17 +65,17 @@ class _Network(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self._logits = tf.function(lambda x: network(x), signature, autograph=False)
 
     def _train(self, network: KerasModel, rows: Rows, labels: Indices) -> list[Floats]:
-        (train, held), schedule = self.validation, Schedule()
-        step, rng = self._stepper(network, schedule), np.random.default_rng(self.seed)
+        train, held = self.validation
+        step, rng = self._stepper(network), np.random.default_rng(self.seed)
         self._use(network)
-        batches = max(_FEWEST_BATCHES, len(train) // schedule.batch_size)
-        size = min(schedule.batch_size, max(8, len(train) // batches))
+        batches = max(_FEWEST_BATCHES, len(train) // _SCHEDULE.batch_size)
+        size = min(_SCHEDULE.batch_size, max(8, len(train) // batches))
         self.history_: list[dict[str, float]] = []
         best_accuracy, best_epoch, best_weights = -1.0, 0, []
         for epoch in tqdm(range(self.epochs), "epochs", disable=None, leave=False):
             losses = []
             for number, batch in enumerate(np.resize(rng.permutation(train), (batches, size))):
-                rate = schedule.rate((epoch + (number + 0.5) / batches) / self.epochs)
+                rate = _SCHEDULE.rate((epoch + (number + 0.5) / batches) / self.epochs)
                 losses.append(step(self._inputs(rows[batch]), labels[batch], np.array(rate, "f")))
             accuracy = float(np.mean(self.predict_proba(rows[held]).argmax(axis=1) == labels[held]))
             self.history_.append({"loss": float(np.mean(losses)), "validation_accuracy": accuracy})
@@ -83,9 +85,9 @@ class _Network(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 break
         return best_weights
 
-    def _stepper(self, network: KerasModel, schedule: Schedule) -> Callable[..., Tensor]:
+    def _stepper(self, network: KerasModel) -> Callable[..., Tensor]:
         *hidden, kernel, bias = network.trainable_weights
-        optimizer = Optimizer(hidden, [kernel, bias], schedule.weight_decay)
+        optimizer = Optimizer(hidden, [kernel, bias], _SCHEDULE.weight_decay)
         augmentations = self._augmentations()
 
         def step(inputs: Tensor, labels: Tensor, rate: Tensor) -> Tensor:

@@ -35,6 +35,8 @@ class Plan:
         _check("model", self.models, [*models.CLASSICAL, *models.NETWORKS])
         _check("protocol", self.protocols, PROTOCOLS)
         _check("--unknown", self.unknown, dataset.UNKNOWN_MODES)
+        if self.seed >= 2**32:
+            raise KwsError(f"the seed is too large: use one under {2**32}")
         if not [*map(Feature.parse, self.features)]:
             raise KwsError("no feature is named: give --features one, such as mfcc20")
 

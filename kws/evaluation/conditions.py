@@ -13,6 +13,7 @@ from kws.training.acoustics import in_room
 Condition: TypeAlias = Callable[[Floats, np.random.Generator], Floats]
 
 _LOUDEST_SAMPLES = int(0.3 * RATE_HZ)
+_SILENT_POWER, _DRAWS = 1e-10, 100
 
 
 def quiet(slot: Floats, rng: np.random.Generator) -> Floats:
@@ -39,9 +40,12 @@ def noisy(noises: Sequence[Floats], snr_db: float) -> Condition:
         word_power = (
             energy[_LOUDEST_SAMPLES:] - energy[:-_LOUDEST_SAMPLES]
         ).max() / _LOUDEST_SAMPLES
-        source = noises[int(rng.integers(len(noises)))]
-        noise = np.resize(np.roll(source, -rng.integers(len(source))), len(slot))
-        scale = np.sqrt(word_power / max(float(noise.var()), 1e-10) / 10 ** (snr_db / 10))
+        for _ in range(_DRAWS):  # recordings are often padded with silence, which is no test
+            source = noises[int(rng.integers(len(noises)))]
+            noise = np.resize(np.roll(source, -rng.integers(len(source))), len(slot))
+            if noise.var() > _SILENT_POWER:
+                break
+        scale = np.sqrt(word_power / max(float(noise.var()), _SILENT_POWER) / 10 ** (snr_db / 10))
         mixed: Floats = slot + (noise - noise.mean()) * np.float32(scale)
         return mixed.clip(-1, 1)
 

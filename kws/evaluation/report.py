@@ -70,7 +70,7 @@ def _trade_off(evaluation: Evaluation) -> Html:
     return section(
         title,
         f"{len(evaluation.commands):,} commands and {evaluation.speech_hours:.2f} hours of running "
-        "speech, at each --sensitivity. The red point is the one reported above.",
+        "speech, at each sensitivity. The red point is the one reported above.",
         beside(
             chart("Commands missed", "false accepts an hour", "", draw, "y"),
             page.table(["sensitivity", "missed", "false an hour", "95% interval", "events"], rows),

@@ -42,11 +42,12 @@ def test_clips_lie_where_the_stream_says_and_2_to_2_5_seconds_apart(tmp_path):
         assert np.array_equal(audio[round(start_s * RATE_HZ) :][: len(word)], word)
 
 
-def test_noise_is_added_at_the_stated_level():
+def test_noise_is_added_at_the_stated_level_even_from_a_mostly_silent_recording():
     rng = np.random.default_rng(0)
-    slot = np.pad(0.1 * np.sin(np.arange(RATE_HZ // 2, dtype=np.float32)), RATE_HZ)
-    added = conditions.noisy([rng.standard_normal(9000, np.float32)], 10)(slot, rng) - slot
-    assert added.var() == pytest.approx(0.1**2 / 2 / 10, rel=0.01)
+    slot = np.pad(0.01 * np.sin(np.arange(RATE_HZ // 2, dtype=np.float32)), RATE_HZ)
+    noisy = conditions.noisy([np.pad(rng.standard_normal(9000, np.float32) / 9, 5 * RATE_HZ)], 10)
+    for _ in range(10):
+        assert (noisy(slot, rng) - slot).var() == pytest.approx(0.01**2 / 2 / 10, rel=0.02)
 
 
 def test_an_excerpt_ends_at_its_event_across_blocks_and_files():
