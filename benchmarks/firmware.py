@@ -12,17 +12,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+
+from kws.arrays import Floats
+from kws.audio.files import read_file
+from kws.backends import onnx, open_network
+from kws.evaluation.streams import WordStream, listen
 from kws.export.bundle import Job
 from kws.export.known_answers import reference_network
 from kws.export.targets import export
 from kws.firmware_host.agreement import Agreement, as_16_bit
 from kws.firmware_host.boards import BOARDS
 from kws.firmware_host.firmware import built
-
-from kws.arrays import Floats
-from kws.audio.files import read_file
-from kws.backends import onnx, open_network
-from kws.evaluation.streams import WordStream, listen
 from kws.frontend import RATE_HZ
 from kws.model import Model
 from kws.spotter import Spotter

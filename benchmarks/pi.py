@@ -7,12 +7,12 @@ import tempfile
 from pathlib import Path
 
 from environments import MICRO_WAKEWORD
-from kws.firmware_host.pi import CORES, run_python
 from running_speech import add_speech_option, running_speech
 from targets import targets_table, times_less
 
 from kws.bench.latency import STAGES
 from kws.bench.tables import table
+from kws.firmware_host.pi import CORES, run_python
 
 HERE = Path(__file__).parent
 PEER = "pymicro-wakeword"

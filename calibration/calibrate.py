@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from kws.calibration.quantize import to_onnx, to_tflite
-from kws.calibration.selection import calibration_set
-from kws.calibration.thresholds import set_thresholds
 
 from kws.backends import open_network
+from kws.calibration.onnx_network import to_onnx
+from kws.calibration.quantize import to_tflite
+from kws.calibration.selection import calibration_set
+from kws.calibration.thresholds import set_thresholds
 from kws.errors import KwsError
+from kws.graph import Graph
 from kws.model import Model
 from kws.training import corpus, networks
 from kws.training.material import Material, Sources, Stretch, prepare
@@ -54,9 +56,10 @@ def quantized(model: Model, material: Material, most_loss_points: float) -> Mode
         "float_accuracy": round(before, 4),
         "int8_accuracy": round(after, 4),
     }
-    return replace(
-        model, provenance=model.provenance | {"calibration_set": record, "validation": scores}
-    )
+    graph = Graph.read(tflite)
+    size = {"weight_bytes": graph.weight_bytes, "macs": graph.macs}
+    facts = {"calibration_set": record, "validation": scores, "size": size}
+    return replace(model, provenance=model.provenance | facts)
 
 
 def with_thresholds(model: Model, speech: list[Stretch], per_hour: float) -> Model:

@@ -1,12 +1,10 @@
-"""A float network to full int8, as TFLite and as ONNX."""
+"""A float network to full int8, as TFLite."""
 
 import contextlib
 import io
 import logging
-import tempfile
 import warnings
 from collections.abc import Iterator
-from pathlib import Path
 
 from kws.arrays import Codes
 from kws.quiet import native_stderr_hidden
@@ -33,19 +31,6 @@ def to_tflite(network: KerasModel, calibration: Codes) -> bytes:
         # Older TFLite Micro and ESP-NN mishandle per-channel dense layers.
         converter._experimental_disable_per_channel_quantization_for_dense_layers = True
         return _with_short_names(converter.convert())
-
-
-def to_onnx(flatbuffer: bytes) -> bytes:
-    """The same weights and scales, so that the two formats agree."""
-    with _hushed(), tempfile.TemporaryDirectory() as folder:
-        import tf2onnx
-
-        path = Path(folder) / "network.tflite"
-        path.write_bytes(flatbuffer)
-        graph, _ = tf2onnx.convert.from_tflite(str(path), opset=17)
-    graph.graph.doc_string = ""  # it names the temporary file
-    serialized: bytes = graph.SerializeToString()
-    return serialized
 
 
 def _with_short_names(flatbuffer: bytes) -> bytes:

@@ -7,7 +7,7 @@ out with the score's log-odds; the few strong ones give only the level that all 
 
 import logging
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -32,11 +32,8 @@ _PRIOR_SLOPE, _PRIOR_EVENTS = 0.7, 5
 _EVENTS_FOR_CONFIDENCE = 3  # the rule of three: no event in 3/r hours shows a rate under r
 
 
-def set_thresholds(
-    model: Model, speech: Iterable[Stretch], per_hour: float
-) -> tuple[Smoothing, dict[str, object]]:
-    """Smoothing that aims at `per_hour` false accepts on `speech`, and a record of the evidence."""
-    speech = list(speech)
+def scan_speech(model: Model, speech: Sequence[Stretch]) -> list[Recording]:
+    """The audio as it is, then at other speeds."""
 
     def audio(speed: float) -> Iterator[Floats]:
         for stretch in speech:
@@ -44,7 +41,14 @@ def set_thresholds(
                 yield piece if speed == 1 else at_speed(piece, speed)
 
     # The shortest hop scores every window, so no hop can do worse.
-    recordings = [record(model, audio(speed), SHORTEST_HOP_S) for speed in _SPEEDS]
+    return [record(model, audio(speed), SHORTEST_HOP_S) for speed in _SPEEDS]
+
+
+def set_thresholds(
+    model: Model, speech: Sequence[Stretch], per_hour: float
+) -> tuple[Smoothing, dict[str, object]]:
+    """Smoothing that aims at `per_hour` false accepts on `speech`, and a record of the evidence."""
+    recordings = scan_speech(model, speech)
     hours = recordings[0].samples / RATE_HZ / 3600
     if not hours:
         log.warning("no running speech (--speech) to set thresholds on: they are a guess")
@@ -77,8 +81,8 @@ def fit_thresholds(model: Model, recordings: list[Recording], per_hour: float) -
         heard = [d.label for one in recordings for d in one.detections(keywords, smoothing)]
         return np.array([heard.count(word) for word in keywords], np.float32)
 
-    levels = np.arange(_WEAK_LOG_ODDS, _log_odds(HIGHEST), _LOG_ODDS_STEP, np.float32)
-    survivors = np.array([counts(level) for level in levels])
+    levels = np.arange(_WEAK_LOG_ODDS, _log_odds(HIGHEST), _LOG_ODDS_STEP, dtype=np.float32)
+    survivors = np.array([counts(level) for level in levels[:, None]])
     weak = survivors[0] + 1
     excess = (survivors.sum() - survivors[0].sum() / 2) * _LOG_ODDS_STEP
     slope = float((excess + _PRIOR_SLOPE * _PRIOR_EVENTS) / (survivors[0].sum() + _PRIOR_EVENTS))
@@ -91,7 +95,8 @@ def fit_thresholds(model: Model, recordings: list[Recording], per_hour: float) -
         def few_enough(base: float) -> bool:
             return bool(counts((base + spread).clip(lowest, highest)).sum() <= events)
 
-        return (_least(few_enough, lowest, highest - spread.min()) + spread).clip(lowest, highest)
+        log_odds: Floats = _least(few_enough, lowest, highest - spread.min()) + spread
+        return log_odds.clip(lowest, highest)
 
     log_odds = lowest_with(allowed)
     if allowed < _EVENTS_FOR_CONFIDENCE:

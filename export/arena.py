@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from kws.export.graph import Graph, Tensor
+from kws.graph import Graph, Tensor
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 import numpy as np
 import onnx
 import onnx.parser
-from kws.export.bundle import Job
 from numpy.typing import NDArray
 
+from kws.export.bundle import Job
 from kws.frontend import CODE_AT_0_DB, CODES_PER_DB, SILENT_CODE
 
 _AROUND_THE_NETWORK = """

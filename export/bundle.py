@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
-from kws.export.graph import Graph
 
 from kws.errors import KwsError
+from kws.graph import Graph
 from kws.model import Model
 from kws.smoothing import DEFAULT_SENSITIVITY, Smoothing
 from kws.windows import Grid

@@ -4,11 +4,10 @@ import json
 import re
 from dataclasses import asdict
 
-from kws.export.bundle import Bundle, Files, Job
-from kws.export.graph import Tensor
-
 from kws import __version__
+from kws.export.bundle import Bundle, Files, Job
 from kws.frontend import CODE_AT_0_DB, CODES_PER_DB, RATE_HZ
+from kws.graph import Tensor
 
 MANIFEST = "model.json"
 

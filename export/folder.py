@@ -3,9 +3,8 @@
 import tempfile
 from pathlib import Path
 
-from kws.export.bundle import Files
-
 from kws.errors import KwsError
+from kws.export.bundle import Files
 
 
 def write_folder(files: Files, out: Path, overwrite: bool = False) -> None:

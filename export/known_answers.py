@@ -2,11 +2,11 @@
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
-from kws.export.bundle import Job
-from kws.export.ctext import Tables
 
 from kws.arrays import Codes, Indices
 from kws.backends import Network
+from kws.export.bundle import Job
+from kws.export.ctext import Tables
 from kws.frontend import INT16_SCALE
 from kws.smoothing import SCORE_STEPS, Candidate, Smoother
 

@@ -4,11 +4,11 @@ import math
 from typing import Any
 
 import numpy as np
-from kws.export.arena import Arena
-from kws.export.ctext import Tables
-from kws.export.graph import Graph, Operator, Sweep, Tensor
 
 from kws.errors import KwsError
+from kws.export.arena import Arena
+from kws.export.ctext import Tables
+from kws.graph import Graph, Operator, Sweep, Tensor
 
 _KERNELS = {
     "ADD": "add",

@@ -3,11 +3,11 @@
 import math
 
 import numpy as np
-from kws.export import ctext
-from kws.export.bundle import Job
 from numpy.typing import ArrayLike
 
 from kws.errors import KwsError
+from kws.export import ctext
+from kws.export.bundle import Job
 from kws.frontend import CODE_AT_0_DB, CODES_PER_DB, RATE_HZ
 
 _BACKLOG_S = 1.0  # how far the network may fall behind the microphone

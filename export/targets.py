@@ -7,6 +7,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from kws.backends import open_network
+from kws.errors import KwsError
 from kws.export.arena import Arena
 from kws.export.bundle import RUNTIME, TEMPLATES, Bundle, Files, Footprint, Job, copied
 from kws.export.ctext import Tables
@@ -16,9 +18,6 @@ from kws.export.known_answers import add_known_answers, reference_network
 from kws.export.layer_tables import add_layers
 from kws.export.spotter_tables import add_spotter
 from kws.export.tflm_tables import add_flatbuffer, micro_network, resolver
-
-from kws.backends import open_network
-from kws.errors import KwsError
 
 
 def export(job: Job, target: str, out: Path, overwrite: bool = False) -> Footprint:
@@ -36,9 +35,8 @@ def _tflite(job: Job) -> Bundle:
 
 def _onnx(job: Job) -> Bundle:
     from kws.export.audio_onnx import with_front_end
-    from kws.export.onnx_network import to_onnx
 
-    network = to_onnx(job.model.tflite)
+    network = job.model.onnx
     files = {"model.onnx": network, "model_audio.onnx": with_front_end(network, job)}
     return _network_alone(job, files, len(network))
 

@@ -7,12 +7,11 @@ import tempfile
 from string import Template
 from typing import Any
 
-from kws.export.bundle import Job
-from kws.export.ctext import Tables
-
 from kws.arrays import Codes
 from kws.backends import Network
 from kws.errors import KwsError
+from kws.export.bundle import Job
+from kws.export.ctext import Tables
 from kws.quiet import native_stderr_hidden
 
 # The methods of MicroMutableOpResolver.

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from kws.firmware_host.firmware import to_pcm
 
 from kws.arrays import Floats
+from kws.firmware_host.firmware import to_pcm
 from kws.frontend import INT16_SCALE
 from kws.smoothing import Detection
 

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from kws.export.bundle import renamed
-from kws.export.description import MANIFEST
-from kws.firmware_host.boards import Board, run_tool
 
 from kws.arrays import Codes, Floats
 from kws.errors import KwsError
+from kws.export.bundle import renamed
+from kws.export.description import MANIFEST
+from kws.firmware_host.boards import Board, run_tool
 from kws.frontend import INT16_SCALE, RATE_HZ
 from kws.smoothing import SCORE_STEPS, Detection
 

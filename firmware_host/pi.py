@@ -11,10 +11,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from kws.firmware_host.installs import UV, base_requirements, cached_folder, run_step
-
 import kws
 from kws.errors import KwsError
+from kws.firmware_host.installs import UV, base_requirements, cached_folder, run_step
 
 _RIG = Path(__file__).parent / "rig" / "pi"
 _PYTHON = "3.11"

@@ -55,6 +55,8 @@ def fit_clip(samples: Floats, length: int) -> Floats:
     # Every start that keeps the word whole holds nearly the same energy: take the middle one.
     weak = np.flatnonzero(held < 0.98 * held.max())
     after = np.searchsorted(weak, held.argmax())
-    edges = np.concatenate([[-1], weak, [spare + 1]])
-    start = (edges[after] + edges[after + 1]) // 2
+    first, last = np.concatenate([[-1], weak, [spare + 1]])[after : after + 2] + np.array([1, -1])
+    # Unless the word lies against one end of the clip, which the middle would shave.
+    one_end = (first == 0) != (last == spare)
+    start = (last if first else first) if one_end else (first + last) // 2
     return samples[start : start + length]

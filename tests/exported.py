@@ -4,13 +4,13 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+from support import say, spaced
+
 from kws.export.bundle import Job
 from kws.export.targets import export
 from kws.firmware_host.agreement import as_16_bit
 from kws.firmware_host.boards import BOARDS
 from kws.firmware_host.firmware import built
-from support import say, spaced
-
 from kws.model import Model
 
 SANITIZERS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")

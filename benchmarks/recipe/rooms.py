@@ -26,3 +26,9 @@ def simulate_rooms(count: int, rt60_s: tuple[float, float], seed: int, out: Path
         room.compute_rir()
         response = room.rir[0][0]
         soundfile.write(out / f"{number}.wav", response / np.abs(response).max(), RATE_HZ, "FLOAT")
+
+
+def simulate_test_rooms(out: Path) -> None:
+    """The rooms in which recall is measured. Training never hears them."""
+    simulate_rooms(20, (0.5, 0.5), 1, out / "validation")
+    simulate_rooms(20, (0.5, 0.5), 2, out / "test")

@@ -42,6 +42,8 @@ def run(args: argparse.Namespace) -> None:
         raise KwsError(f"{args.model} ships with kws and is not changed: add --out FILE.kws")
     if args.speech is None and args.false_accepts_per_hour != 1:
         raise KwsError("--false-accepts-per-hour needs audio to count them on: add --speech DIR")
+    if args.out:
+        options.check_model_out(args.out)
     model = Model.load(args.model)
 
     from kws.calibration.calibrate import Targets, recalibrate

@@ -18,6 +18,8 @@ COMMANDS = {
     "devices": "list microphones",
     "doctor": "check the install and the microphone",
     "info": "describe a model",
+    "record": "record takes of your own words",
+    "learn": "make a model of your own words from a few takes, or from text",
     "train": "train and quantize a model on folders of words",
     "calibrate": "quantize a model again and set its thresholds on other audio",
     "evaluate": "measure accuracy, recall and false accepts",
@@ -27,8 +29,9 @@ COMMANDS = {
     "compare": "compare classical models and networks on labelled audio",
 }
 
-_TRAIN_PACKAGES = ("keras", "librosa", "matplotlib", "onnx", "scipy", "sklearn", "tensorflow")
-_EXTRA_OF_PACKAGE = dict.fromkeys((*_TRAIN_PACKAGES, "tf2onnx", "tqdm"), "train") | {
+_TRAIN_PACKAGES = ("keras", "librosa", "matplotlib", "scipy", "sklearn", "tensorflow", "tqdm")
+_EXTRA_OF_PACKAGE = dict.fromkeys(_TRAIN_PACKAGES, "train") | {
+    "onnx": "onnx",
     "onnxruntime": "onnx",
     "paho": "mqtt",
     "wyoming": "serve",
@@ -71,10 +74,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # the exit flush would fail
         return 0
     except ModuleNotFoundError as error:
-        extra = _EXTRA_OF_PACKAGE.get((error.name or "").partition(".")[0])
-        if extra is None:
+        package = (error.name or "").partition(".")[0]
+        if extra := _EXTRA_OF_PACKAGE.get(package):
+            problem = f"{package} is not installed: in the kws checkout, pip install '.[{extra}]'"
+        elif package == "ai_edge_litert":
+            problem = "this needs ai-edge-litert, which has no 32-bit build: use a 64-bit machine"
+        else:
             raise
-        problem = f"{error.name} is not installed: in the kws checkout, pip install '.[{extra}]'"
     except KwsError as error:
         problem = str(error)
     except OSError as error:

@@ -2,7 +2,10 @@
 
 import argparse
 import math
+import os
 from pathlib import Path
+
+from kws.errors import KwsError
 
 
 def whole_number(text: str) -> int:
@@ -25,6 +28,15 @@ def positive_float(text: str) -> float:
 
 def word_list(text: str) -> tuple[str, ...]:
     return tuple(word.strip() for word in text.split(",") if word.strip())
+
+
+def check_model_out(path: Path) -> None:
+    """Before the work, not after it. The suffix also keeps a typo from replacing a recording."""
+    if path.suffix != ".kws" or path.is_dir():
+        raise KwsError(f"cannot write a model to {path}: name a file that ends in .kws")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if not os.access(path.parent, os.W_OK):
+        raise KwsError(f"cannot write to {path.parent}: choose another folder")
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:

@@ -37,12 +37,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    options.check_model_out(args.out)
+
     from kws.calibration.calibrate import Targets
+    from kws.evaluation.curves import save_curves
     from kws.training.fit import Schedule
     from kws.training.material import Sources
     from kws.training.pipeline import train
 
-    train(
+    model = train(
         Sources(args.data, args.speech, args.noise, args.rooms),
         args.out,
         arch=args.arch,
@@ -51,4 +54,6 @@ def run(args: argparse.Namespace) -> None:
         targets=Targets(args.false_accepts_per_hour, args.max_loss),
         cache=args.cache,
     )
-    log.info("saved %s", args.out)
+    curves = args.out.with_suffix(".curves.html")
+    save_curves(model, curves)
+    log.info("saved %s, and its training curves in %s", args.out, curves)

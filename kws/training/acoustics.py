@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import soxr
 
-from kws.arrays import Floats
+from kws.arrays import Floats, Reals
 from kws.frontend import RATE_HZ
 
 
@@ -23,7 +23,7 @@ def in_room(samples: Floats, response: Floats) -> Floats:
     dry, room = (np.fft.rfft(wave, size, norm="ortho") for wave in (samples, response))
     wet = np.fft.irfft(dry * room)[:length]
     gain = np.linalg.norm(samples) / max(float(np.linalg.norm(wet)), 1e-9)
-    return (wet * gain).astype(np.float32)
+    return np.asarray(wet * gain, np.float32)
 
 
 def made_up_room(rng: np.random.Generator) -> Floats:
@@ -40,7 +40,9 @@ def through_channel(samples: Floats, rooms: Sequence[Floats], rng: np.random.Gen
     """Perhaps a room, a telephone's bandwidth, or an overdriven microphone."""
     if rng.random() < 0.4:
         given = len(rooms) and rng.random() < 0.7
-        samples = in_room(samples, rooms[rng.integers(len(rooms))] if given else made_up_room(rng))
+        samples = in_room(
+            samples, rooms[int(rng.integers(len(rooms)))] if given else made_up_room(rng)
+        )
     if rng.random() < 0.06:
         samples = soxr.resample(soxr.resample(samples, RATE_HZ, 8000), 8000, RATE_HZ)
     if rng.random() < 0.1:
@@ -53,30 +55,43 @@ def made_up_noise(rng: np.random.Generator, seconds: float = 4) -> Floats:
     """Coloured hiss, mains hum, knocks and clicks, or a tune."""
     time_s = np.arange(int(seconds * RATE_HZ)) / RATE_HZ
     noise = (_hiss, _hum, _knocks, _tune)[rng.integers(4)](time_s, rng)
-    return (0.2 * noise / np.abs(noise).max()).astype(np.float32)
+    return np.asarray(0.2 * noise / np.abs(noise).max(), np.float32)
 
 
-_Wave = np.ndarray[tuple[int, ...], np.dtype[np.float64]]
+def made_up_calls(rng: np.random.Generator, seconds: float = 4) -> Floats:
+    """Barks, cries and crowing: bursts of a gliding voice that is higher than speech."""
+    wave = np.zeros(int(seconds * RATE_HZ))
+    pitch_hz, length_s = 10 ** rng.uniform(2.3, 2.95), 10 ** rng.uniform(-0.9, 0.15)
+    for start in rng.integers(len(wave) - RATE_HZ // 10, size=int(1 + 1.2 / length_s)):
+        along = np.linspace(0, 1, min(int(length_s * RATE_HZ), len(wave) - start))
+        glide = np.polyval(rng.normal(0, 0.3, 4), 2 * along - 1)
+        phase = 2 * np.pi * np.cumsum(pitch_hz * 2 ** (glide / 2)) / RATE_HZ
+        voice = _harmonics(phase, int(5000 / pitch_hz), rng)
+        voice += 10 ** rng.uniform(-2, 0) * voice.std() * _hiss(along, rng) / 2
+        wave[start : start + len(voice)] += voice * np.sqrt(np.abs(np.sin(np.pi * along**0.6)))
+    return np.asarray(0.2 * wave / np.abs(wave).max(), np.float32)
 
 
-def _hiss(time_s: _Wave, rng: np.random.Generator) -> _Wave:
+def _hiss(time_s: Reals, rng: np.random.Generator) -> Reals:
     spectrum = np.fft.rfft(rng.standard_normal(len(time_s)))
     slope = (np.arange(len(spectrum)) + 100.0) ** rng.uniform(-1.1, 0.3)
-    return np.fft.irfft(spectrum * slope, len(time_s))
-
-
-def _harmonics(phase: _Wave, count: int, rng: np.random.Generator) -> _Wave:
-    orders = np.arange(1, count + 1)
-    strengths = rng.random(count) * orders ** rng.uniform(-2, -0.3)
-    wave: _Wave = np.sin(np.outer(phase, orders).astype(np.float32)) @ strengths
+    wave: Reals = np.fft.irfft(spectrum * slope, len(time_s))
+    wave /= wave.std()
     return wave
 
 
-def _hum(time_s: _Wave, rng: np.random.Generator) -> _Wave:
+def _harmonics(phase: Reals, count: int, rng: np.random.Generator) -> Reals:
+    orders = np.arange(1, count + 1)
+    strengths = rng.random(count) * orders ** rng.uniform(-2, -0.3)
+    wave: Reals = np.sin(np.outer(phase, orders).astype(np.float32)) @ strengths
+    return wave
+
+
+def _hum(time_s: Reals, rng: np.random.Generator) -> Reals:
     return _harmonics(2 * np.pi * rng.choice([50, 60]) * time_s, int(rng.integers(1, 30)), rng)
 
 
-def _knocks(time_s: _Wave, rng: np.random.Generator) -> _Wave:
+def _knocks(time_s: Reals, rng: np.random.Generator) -> Reals:
     wave = np.zeros(len(time_s))
     for start in rng.integers(len(wave) - 1, size=rng.integers(2, 20)):
         since_s = time_s[: min(RATE_HZ // 2, len(wave) - start)]
@@ -86,7 +101,7 @@ def _knocks(time_s: _Wave, rng: np.random.Generator) -> _Wave:
     return wave
 
 
-def _tune(time_s: _Wave, rng: np.random.Generator) -> _Wave:
+def _tune(time_s: Reals, rng: np.random.Generator) -> Reals:
     wave = np.zeros(len(time_s))
     for start in rng.integers(len(wave) - 1, size=rng.integers(4, 30)):
         since_s = time_s[: min(int(rng.uniform(0.15, 1) * RATE_HZ), len(wave) - start)]

@@ -1,6 +1,7 @@
 """Noise, microphones and masks, applied to batches of [n, frames, bands] mel power."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kws.arrays import Codes, Floats
 from kws.frontend import RATE_HZ, FrontEnd, codes_from_power, power_from_codes
@@ -21,7 +22,8 @@ class Augmenter:
         self._bandwidths = 1 / frontend.filters.max(axis=1)  # mel power is a density
         bands = np.linspace(0, np.pi, frontend.bands)
         self._ripples = np.cos(np.outer(np.arange(1, 7), bands)) / np.arange(1, 7)[:, None] ** 0.7
-        hiss = np.random.default_rng(0).standard_normal(20 * RATE_HZ, np.float32) / 100
+        hiss = np.random.default_rng(0).standard_normal(20 * RATE_HZ, np.float32)
+        hiss /= 100
         self._hiss = power_from_codes(frontend.codes(hiss))
         self._hiss /= self._hiss.mean()
 
@@ -37,7 +39,8 @@ class Augmenter:
 
     def coloured(self, power: Floats, rng: np.random.Generator, spread_db: float) -> Floats:
         curve_db = rng.normal(0, spread_db, (len(power), 1, len(self._ripples))) @ self._ripples
-        return power * (10 ** (curve_db / 10)).astype(np.float32)
+        gains: Floats = (10 ** (curve_db / 10)).astype(np.float32)
+        return power * gains
 
     def warped(self, power: Floats, rng: np.random.Generator) -> Floats:
         """Formants moved by up to a band or so, as another vocal tract would."""
@@ -66,7 +69,7 @@ def masked(codes: Codes, rng: np.random.Generator, chance: float) -> Codes:
     """SpecAugment: a run of frames and a run of bands replaced by the window's mean."""
     count, frames, bands = codes.shape
 
-    def run(size: int, longest: int) -> np.ndarray[tuple[int, ...], np.dtype[np.bool_]]:
+    def run(size: int, longest: int) -> NDArray[np.bool_]:
         offset = np.arange(size) - rng.integers(size, size=(count, 1))
         length = rng.integers(1, longest + 1, (count, 1)) * (rng.random((count, 1)) < chance)
         return (offset >= 0) & (offset < length)

@@ -1,12 +1,14 @@
 """Training batches that show the network what a stream will."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from kws.arrays import Codes, Floats, Indices
+from kws.arrays import Codes, Floats, Indices, Reals
 from kws.frontend import power_from_codes
 from kws.training.augment import Augmenter, decibels, masked, sometimes
 from kws.training.material import Material
@@ -24,13 +26,15 @@ class Mix:
 
     keywords: float = 0.55
     other_words: float = 0.18
-    cut_off: float = 0.06  # "stop" without its start is "up"
-    run_together: float = 0.05  # a keyword inside a sentence
-    speech: float = 0.13
+    cut_off: float = 0.04  # "stop" without its start is "up"
+    run_together: float = 0.06  # a keyword inside a sentence
+    speech: float = 0.14
     silence: float = 0.03
+    overhang: float = 0.5  # the share of a word that may be still to come when it is recognized
+    nearest_neighbour: float = 0.3  # the least gap to another word, as a share of the window
     noise_chance: float = 0.6
     lowest_snr_db: float = 0.0
-    mask_chance: float = 0.4
+    mask_chance: float = 0.15
 
 
 class Batch(NamedTuple):
@@ -56,15 +60,18 @@ class Batches:
         self._labels = np.array(labels)[sources]
         self._words = np.array([numbers.get(clip.word, NO_WORD) for clip in clips])[sources]
         # Keywords get nearly equal turns however many clips they have; rare other words get a lift.
-        sizes = np.array([counts[clip.word] for clip in clips], float)[sources]
+        word_of_entry = np.unique([clip.word for clip in clips], return_inverse=True)[1][sources]
+        sizes = np.bincount(word_of_entry)[word_of_entry].astype(np.float32)
         is_keyword = self._labels < self._unknown
-        self._keyword_odds = np.cumsum(is_keyword * sizes**-0.7)
-        self._other_odds = np.cumsum(~is_keyword * np.maximum(sizes, 80) ** -0.5 * _trust(sizes))
+        self._keyword_odds = np.cumsum(is_keyword * sizes**-0.7, dtype=float)
+        # A word with a handful of clips adds variety, but should not crowd out the well-recorded.
+        other_odds = np.maximum(sizes, 480) ** -0.5 * np.clip(sizes / 360, 0.1, 1)
+        self._other_odds = np.cumsum(~is_keyword * other_odds, dtype=float)
         self._any_odds = np.cumsum(np.ones(len(sources)))
 
     def draw(self, size: int, rng: np.random.Generator) -> Batch:
         mix, has_others = self._mix, self._other_odds[-1] > 0
-        kinds = [
+        kinds: list[tuple[float, Callable[[int], _Examples]]] = [
             (mix.keywords, lambda n: self._whole(_pick(self._keyword_odds, n, rng), rng)),
             (
                 mix.other_words * has_others,
@@ -84,21 +91,21 @@ class Batches:
         codes = masked(self._augment.recorded(power, rng), rng, mix.mask_chance)
         return Batch(codes, labels, words)
 
-    def _place(self, entries: Indices, starts: Floats, paces: Floats) -> Floats:
+    def _place(self, entries: Indices, starts: Reals, paces: Reals) -> Floats:
         """Each entry's word begun at frame `starts` of a window, spoken `paces` times faster."""
         tape = self._material.words
         frames = (np.arange(self._frames) - starts[:, None]) * paces[:, None]
-        frames = np.rint(frames + tape.word_starts[entries, None]).astype(np.int64)
-        return power_from_codes(tape.gather(entries, frames))
+        nearest = np.rint(frames + tape.word_starts[entries, None]).astype(np.int64)
+        return power_from_codes(tape.gather(entries, nearest))
 
-    def _paced(self, entries: Indices, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    def _paced(self, entries: Indices, rng: np.random.Generator) -> tuple[Reals, Reals]:
         """A pace for each word, and the frames that it then lasts."""
         tape = self._material.words
         paces = np.where(rng.random(len(entries)) < 0.5, 1, rng.uniform(0.8, 1.25, len(entries)))
         return paces, (tape.word_ends[entries] - tape.word_starts[entries]) / paces
 
     def _beside(
-        self, power: Floats, starts: Floats, ends: Floats, gaps: Floats, rng: np.random.Generator
+        self, power: Floats, starts: Reals, ends: Reals, gaps: Reals, rng: np.random.Generator
     ) -> Floats:
         """Another word `gaps` frames before `starts` (if negative) or after `ends`."""
         entries = _pick(self._any_odds, len(power), rng)
@@ -111,9 +118,18 @@ class Batches:
     def _whole(self, entries: Indices, rng: np.random.Generator) -> _Examples:
         paces, lengths = self._paced(entries, rng)
         starts = rng.random(len(entries)) * (self._frames - lengths + 1) - 0.5
+        # Recorders cut words short. Smoothing waits for later windows, so guessing early is safe.
+        over = rng.random(len(entries)) * self._mix.overhang * lengths
+        edge = rng.random(len(entries))
+        starts = np.where(edge < 0.1, self._frames - lengths + over, starts)
+        starts = np.where(edge > 0.97, -0.4 * over, starts)
         power = self._place(entries, starts, paces)
         few = slice(0, len(entries) // 8)  # commands given in quick succession
-        gaps = rng.uniform(0.25, 0.6, few.stop) * rng.choice([-1, 1], few.stop) * self._frames
+        gaps = (
+            rng.uniform(self._mix.nearest_neighbour, 0.6, few.stop)
+            * rng.choice([-1, 1], few.stop)
+            * self._frames
+        )
         power[few] += self._beside(power[few], starts[few], (starts + lengths)[few], gaps, rng)
         return power, self._labels[entries], self._words[entries]
 
@@ -121,8 +137,9 @@ class Batches:
         entries = _pick(self._keyword_odds, count, rng)
         entries[::3] = _pick(self._any_odds, len(entries[::3]), rng)
         paces, lengths = self._paced(entries, rng)
-        lost = rng.uniform(0.4, 0.85, count) * lengths
-        starts = np.where(rng.random(count) < 0.5, -lost, self._frames - lengths + lost)
+        gone = rng.uniform(0.4, 0.9, count) * lengths
+        to_come = rng.uniform(0.4 + 0.7 * self._mix.overhang, 0.95, count) * lengths
+        starts = np.where(rng.random(count) < 0.7, -gone, self._frames - lengths + to_come)
         return self._as(self._unknown, self._place(entries, starts, paces))
 
     def _run_together(self, count: int, rng: np.random.Generator) -> _Examples:
@@ -137,7 +154,7 @@ class Batches:
         word = power = self._place(entries, starts, paces)
         time = np.arange(self._frames)
         for side, absent in ((-1, is_first), (1, is_last)):
-            gaps = side * rng.uniform(0.1, 2, count)
+            gaps = side * (0.1 + 9 * rng.random(count) ** 2)
             other = self._beside(word, starts, starts + lengths, gaps, rng)
             if len(self._material.speech):
                 edge = (starts if side < 0 else starts + lengths) + gaps
@@ -176,7 +193,7 @@ class Batches:
     def _background(
         self,
         power: Floats,
-        has_voice: np.ndarray[tuple[int], np.dtype[np.bool_]],
+        has_voice: NDArray[np.bool_],
         rng: np.random.Generator,
     ) -> Floats:
         count, speech = len(power), self._material.speech
@@ -196,10 +213,6 @@ class Batches:
         return power, np.full(len(power), label), np.full(len(power), NO_WORD)
 
 
-def _trust(sizes: Floats) -> Floats:
-    """A word with a handful of clips adds variety but should not crowd out the well-recorded."""
-    return np.clip(sizes / 60, 0.1, 1)
-
-
-def _pick(cumulative_odds: Floats, count: int, rng: np.random.Generator) -> Indices:
-    return np.searchsorted(cumulative_odds, rng.random(count) * cumulative_odds[-1], "right")
+def _pick(cumulative_odds: Reals, count: int, rng: np.random.Generator) -> Indices:
+    throws: Reals = rng.random(count) * cumulative_odds[-1]
+    return np.searchsorted(cumulative_odds, throws, "right")

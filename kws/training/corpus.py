@@ -151,7 +151,8 @@ def _read_lists(data: Path) -> dict[str, str]:
         for number, line in enumerate(text.splitlines(), 1):
             if not line.strip() or line.startswith("#"):
                 continue
-            if "/" not in _list_key(line):  # ignoring it would leak held-out clips into training
+            if not re.fullmatch(r"[^/]+/[^/]+\.\w+", _list_key(line)):
+                # Ignoring the line would leak a held-out clip into training.
                 raise KwsError(f"{data / name}, line {number}: expected WORD/FILE, not {line!r}")
             listed[_list_key(line)] = split
     return listed

@@ -30,17 +30,18 @@ _MINING_WINDOWS, _HARD_WINDOWS = 16_384, 4096
 @dataclass(frozen=True)
 class Schedule:
     epochs: int = 30
+    epoch_examples: int | None = None  # by default, as many as there are clips, within limits
     batch_size: int = 128
-    learning_rate: float = 0.006
-    weight_decay: float = 0.05
-    label_smoothing: float = 0.04
-    word_loss: float = 0.3  # weight of naming every word, which sharpens what `unknown` means
+    learning_rate: float = 0.007
+    weight_decay: float = 0.03
+    label_smoothing: float = 0.02
+    word_loss: float = 0.5  # weight of naming every word, which sharpens what `unknown` means
     mix: Mix = field(default_factory=Mix)
     seed: int = 0
 
     def epoch_batches(self, clip_count: int) -> int:
         """Batches are drawn at random, so an epoch is only the unit of checkpoints and mining."""
-        return min(max(clip_count, 2048), 32_768) // self.batch_size
+        return (self.epoch_examples or min(max(clip_count, 2048), 32_768)) // self.batch_size
 
     def rate(self, done: float) -> float:
         return self.learning_rate * min(done / 0.02, 1, (1 - done) / 0.7)

@@ -150,12 +150,18 @@ class Recorder:
     seed: int
 
     def word(self, samples: Floats, source: int, versions: int) -> Iterator[Entry]:
-        rng = np.random.default_rng([self.seed, source])
         clip = fit_clip(samples, self.frontend.window_samples)
+        return self.versions(clip, None, source, versions)
+
+    def versions(
+        self, clip: Floats, bounds: tuple[int, int] | None, source: int, count: int
+    ) -> Iterator[Entry]:
+        """`bounds` are the word's frames, if they are already known."""
+        rng = np.random.default_rng([self.seed, source])
         codes = self.frontend.codes(clip)
-        start, end = word_bounds(codes)
+        start, end = bounds or word_bounds(codes)
         yield Entry(codes, source, start, end)
-        for _ in range(versions - 1):
+        for _ in range(count - 1):
             speed = rng.uniform(0.86, 1.16)
             altered = acoustics.through_channel(acoustics.at_speed(clip, speed), self.rooms, rng)
             codes = self.frontend.codes(altered[: len(clip) * 3 // 2])

@@ -106,10 +106,13 @@ def predictor(network: KerasModel) -> Callable[[Codes], Floats]:
     return lambda codes: run(as_input(codes)).numpy()
 
 
-def _variables(network: KerasModel) -> list[Any]:
+def weighted_layers(network: KerasModel) -> list[Any]:
     """In the order that `build` made them. Keras's own order may change between its releases."""
-    weighted = [layer for layer in network.layers if layer.weights]
-    return [v for layer in sorted(weighted, key=lambda layer: layer.name) for v in layer.weights]
+    return sorted((layer for layer in network.layers if layer.weights), key=lambda one: one.name)
+
+
+def _variables(network: KerasModel) -> list[Any]:
+    return [variable for layer in weighted_layers(network) for variable in layer.weights]
 
 
 def pack_weights(network: KerasModel) -> bytes:

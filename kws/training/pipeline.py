@@ -22,6 +22,7 @@ from kws.training.tape import fingerprint
 log = logging.getLogger(__name__)
 
 VERSIONS = 6  # of each recording in the cache: itself, and five at other speeds and in other rooms
+UNKNOWN_HANDICAP = 1.0  # in log-odds
 
 
 def train(
@@ -44,6 +45,7 @@ def train(
     log.info("learning %s from %d clips", ", ".join(material.keywords), len(material.clips))
     checkpoint = work / f"checkpoint-{fingerprint([], material.key, design, schedule)}.npz"
     network, history = fit(design.layers, material, schedule, checkpoint)
+    _favour_keywords(network)
     training = {"architecture": arch, **asdict(schedule), "history": history}
     model = float_model(network, design.layers, material, training)
     model = quantized(model, material, targets.most_loss_points)
@@ -52,6 +54,13 @@ def train(
     if cache is None:
         shutil.rmtree(work)
     return model
+
+
+def _favour_keywords(network: networks.KerasModel) -> None:
+    """Undo most of the lead that `unknown` gets from filling nearly half of every batch."""
+    kernel, bias = network.layers[-1].get_weights()
+    bias[-2] -= UNKNOWN_HANDICAP
+    network.layers[-1].set_weights([kernel, bias])
 
 
 def float_model(

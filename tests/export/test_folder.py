@@ -2,10 +2,10 @@ import resource
 import signal
 
 import pytest
-from kws.export.folder import write_folder
 from support import assert_refused, run_kws
 
 from kws.errors import KwsError
+from kws.export.folder import write_folder
 
 FILES = {"a.txt": b"new", "src/b.c": b"new"}
 

@@ -10,10 +10,10 @@ import onnxruntime
 import pytest
 import soundfile
 from ai_edge_litert.interpreter import Interpreter
-from kws.export.bundle import Job
-from kws.export.targets import export
 from support import assert_refused, run_kws, say
 
+from kws.export.bundle import Job
+from kws.export.targets import export
 from kws.model import Model
 from kws.windows import fit_clip
 

@@ -12,13 +12,13 @@ import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
 from exported import eager, firmware_of, words
+
+from kws.errors import KwsError
 from kws.export.bundle import Job
 from kws.export.known_answers import reference_network
 from kws.export.targets import export
 from kws.firmware_host.boards import BOARDS
 from kws.firmware_host.firmware import to_pcm
-
-from kws.errors import KwsError
 from kws.model import Model
 
 STAND_INS = Path(__file__).with_name("stand_ins")

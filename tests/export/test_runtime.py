@@ -8,16 +8,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 from exported import SANITIZERS, eager, firmware_of, strict, words
+
+from kws import backends
+from kws.calibration.onnx_network import to_onnx
+from kws.errors import KwsError
 from kws.export.bundle import Job
 from kws.export.known_answers import reference_network
-from kws.export.onnx_network import to_onnx
 from kws.export.targets import export
 from kws.firmware_host.agreement import as_16_bit
 from kws.firmware_host.boards import BOARDS
 from kws.firmware_host.firmware import built, to_pcm
-
-from kws import backends
-from kws.errors import KwsError
 from kws.frontend import FrontEnd
 from kws.model import Model
 from kws.scanner import Scanner
@@ -34,7 +34,6 @@ AWKWARD = Architecture(
 
 def untrained(architecture):
     from kws.calibration.quantize import to_tflite
-
     from kws.training import networks
     from kws.training.framework import keras
 

@@ -8,16 +8,16 @@ import numpy as np
 import pytest
 import soundfile
 from exported import eager, firmware_of, strict, words
-from kws.export.bundle import Job
-from kws.export.targets import export
-from kws.firmware_host.agreement import Agreement, as_16_bit
-from kws.firmware_host.boards import BOARDS
-from kws.firmware_host.firmware import built
 from support import assert_refused, run_kws
 
 from kws.audio.files import read_file
 from kws.backends import open_network
 from kws.evaluation.streams import WordStream, listen
+from kws.export.bundle import Job
+from kws.export.targets import export
+from kws.firmware_host.agreement import Agreement, as_16_bit
+from kws.firmware_host.boards import BOARDS
+from kws.firmware_host.firmware import built
 from kws.model import Model
 from kws.smoothing import Detection
 from kws.spotter import Spotter

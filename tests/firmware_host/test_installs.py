@@ -1,7 +1,7 @@
 import pytest
-from kws.firmware_host.installs import cached_folder, run_step
 
 from kws import KwsError
+from kws.firmware_host.installs import cached_folder, run_step
 
 
 def test_an_install_is_made_once_per_recipe_and_a_failed_one_is_not_kept(tmp_path, monkeypatch):

@@ -2,10 +2,10 @@ import json
 
 import pytest
 import soundfile
-from kws.firmware_host.pi import CORES, run_python
 from support import RATE_HZ, run_kws, say, spaced
 
 from kws import KwsError, Model
+from kws.firmware_host.pi import CORES, run_python
 
 COUNT_LOOPS = """
 import platform

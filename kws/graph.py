@@ -117,6 +117,11 @@ class Graph:
         return sum(operator.macs for operator in self.operators)
 
     @property
+    def weight_bytes(self) -> int:
+        """Of filters and biases."""
+        return sum(len(t.constant) for op in self.operators if op.macs for t in op.inputs)
+
+    @property
     def deepest_filter(self) -> int:
         """The most MACs that go into one output."""
         return max(operator.macs // operator.output.size for operator in self.operators)

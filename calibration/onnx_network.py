@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 import onnx
-from kws.export.graph import Graph, Operator, Tensor
 from onnx import helper
+
+from kws.graph import Graph, Operator, Tensor
 
 _OPSET, _IR_VERSION = 17, 8
 _TO_CHANNELS_FIRST, _TO_CHANNELS_LAST = (0, 3, 1, 2), (0, 2, 3, 1)

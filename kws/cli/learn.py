@@ -1,0 +1,73 @@
+"""`kws learn`"""
+
+import argparse
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+from kws.cli import calibrate, options
+
+log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "data",
+        type=Path,
+        nargs="?",
+        metavar="DATA",
+        help="a folder with one folder of takes per word",
+    )
+    parser.add_argument("--out", type=Path, required=True, metavar="M", help="the .kws to write")
+    parser.add_argument(
+        "--say",
+        action="append",
+        default=[],
+        metavar="TEXT",
+        help="synthesize takes; may be repeated",
+    )
+    parser.add_argument(
+        "--language", metavar="CODE", help="espeak-ng's, for --say; default English"
+    )
+    parser.add_argument(
+        "--voice",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a Piper voice (.onnx) for --say; may be repeated",
+    )
+    parser.add_argument(
+        "--keep",
+        type=options.word_list,
+        default=(),
+        metavar="A,B,...",
+        help="built-in commands to keep",
+    )
+    options.add_speech(parser)
+    options.add_noise(parser)
+    parser.add_argument("--seed", type=options.whole_number, default=0)
+    calibrate.add_targets(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    options.check_model_out(args.out)
+
+    from kws.calibration.calibrate import Targets
+    from kws.learning.learn import SCHEDULE, Request, learn
+    from kws.learning.synthetic import Script
+
+    model, verdict = learn(
+        Request(
+            data=args.data,
+            script=Script(tuple(args.say), tuple(args.voice), args.language),
+            keep=args.keep,
+            speech=args.speech,
+            noise=args.noise,
+            targets=Targets(args.false_accepts_per_hour, args.max_loss),
+            schedule=replace(SCHEDULE, seed=args.seed),
+        )
+    )
+    model.save(args.out)
+    log.info("saved %s", args.out)
+    print(verdict)

@@ -1,0 +1,1 @@
+"""Your own keywords: recording takes, and fine-tuning a shipped network on them."""

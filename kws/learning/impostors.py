@@ -1,0 +1,42 @@
+"""Things that are not the word, in the same voice, room and microphone as the word.
+
+Without them, the easiest thing for a network to learn from a few takes is the recording set-up.
+"""
+
+import numpy as np
+
+from kws.arrays import Codes
+from kws.training.tape import Entry
+
+
+def impostor(take: Entry, babble: Codes, rng: np.random.Generator) -> Entry:
+    """`take` with its word reversed, halved, reordered, or partly or wholly replaced by babble."""
+    before, word, after = np.split(take.codes, [take.word_start, take.word_end])
+    frames = len(word)
+    kept = max(1, round(frames * rng.uniform(0.3, 0.55)))
+    head, tail = word[:kept], word[-kept:]
+    other = _like(word, babble[: max(2, round(frames * rng.uniform(0.6, 1.3)))], rng)
+    filler = other[: frames - kept]
+    choices = (
+        [word[::-1]],
+        [head],
+        [tail],
+        [word[frames // 2 :], word[: frames // 2]],
+        [head, filler],
+        [filler, tail],
+        [other],
+        [other],
+        [other],
+    )
+    fake = np.concatenate(choices[rng.integers(len(choices))])
+    return Entry(np.concatenate([before, fake, after]), -1, len(before), len(before) + len(fake))
+
+
+def _like(word: Codes, babble: Codes, rng: np.random.Generator) -> Codes:
+    """`babble` at the word's level, and some of the way to its long-term spectrum."""
+    gap = np.quantile(word, 0.7, axis=0) - np.quantile(babble, 0.7, axis=0)
+    bands = np.linspace(-1, 1, len(gap))
+    smooth = np.polyval(np.polyfit(bands, gap, 4), bands)
+    shift = gap.mean() + rng.uniform(0.3, 1) * (smooth - gap.mean())
+    shifted: Codes = (babble + shift).clip(-128, 127).astype(np.int8)
+    return shifted

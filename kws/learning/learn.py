@@ -1,0 +1,151 @@
+"""Takes of new words to an ordinary int8 model."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from kws.calibration.calibrate import Targets, quantized
+from kws.calibration.thresholds import scan_speech
+from kws.errors import KwsError
+from kws.learning.lessons import babble_tape, prepare_lessons
+from kws.learning.synthetic import SYNTHESIZED, Script, synthesize
+from kws.learning.takes import FEWEST_TAKES, Take, load_takes
+from kws.learning.verdict import Verdict, judge, scan_tape
+from kws.model import Model
+from kws.smoothing import SILENCE, UNKNOWN
+from kws.training import corpus, networks
+from kws.training.batches import Mix
+from kws.training.corpus import log
+from kws.training.fit import Schedule, fit
+from kws.training.pipeline import float_model
+
+SCHEDULE = Schedule(
+    epochs=10,
+    epoch_examples=8192,
+    learning_rate=0.001,
+    weight_decay=0.0,
+    word_loss=0.0,
+    mix=Mix(
+        keywords=0.3,
+        other_words=0.27,
+        cut_off=0.05,
+        run_together=0,
+        speech=0.35,
+        silence=0.03,
+        overhang=0,
+        nearest_neighbour=0.04,
+        noise_chance=0.8,
+        lowest_snr_db=-3,
+    ),
+)
+FROZEN_CONVOLUTIONS = 4  # the stem
+
+
+@dataclass(frozen=True)
+class Request:
+    data: Path | None = None
+    script: Script = field(default_factory=Script)
+    keep: tuple[str, ...] = ()  # built-in commands
+    speech: Path | None = None
+    noise: Path | None = None
+    targets: Targets = field(default_factory=Targets)
+    schedule: Schedule = SCHEDULE
+
+
+def learn(request: Request) -> tuple[Model, Verdict]:
+    base, seed = Model.load("default"), request.schedule.seed
+    rng = np.random.default_rng([seed, 1])  # not the stream that the lessons are drawn from
+    keep = tuple(dict.fromkeys(map(corpus.normal_word, request.keep)))
+    if strangers := [word for word in keep if word not in base.keywords]:
+        commands = ", ".join(base.keywords)
+        raise KwsError(f"cannot keep {', '.join(strangers)}: the built-in commands are {commands}")
+    takes, asked = load_takes(request.data, base.frontend) if request.data else ([], [])
+    takes += synthesize(request.script, base.frontend, rng)
+    words = _checked_words(takes, [*asked, *request.script.words], keep)
+    taught, held_out = _hold_out(takes, rng)
+    keywords = tuple(dict.fromkeys((*words, *keep)))
+    log.info("learning %s from %d takes", ", ".join(words), len(taught))
+
+    with tempfile.TemporaryDirectory(prefix="kws-") as folder:
+        work = Path(folder)
+        material = prepare_lessons(
+            taught,
+            held_out,
+            keywords,
+            base,
+            request.data,
+            request.speech,
+            request.noise,
+            work,
+            seed,
+        )
+        network, history = fit(
+            base.layers,
+            material,
+            request.schedule,
+            start_from=lambda new: _inherit(new, base, keywords),
+        )
+        training = {"started_from": "default", **asdict(request.schedule), "history": history}
+        model = float_model(network, base.layers, material, training)
+        provenance = {
+            "data": {"takes": Counter(take.word for take in taught)},
+            "credits": base.provenance.get("credits", []),
+        }
+        model = replace(model, provenance=model.provenance | provenance)
+        model = quantized(model, material, request.targets.most_loss_points)
+        if real := bool(material.validation_speech):
+            negatives = scan_speech(model, material.validation_speech)
+        else:
+            negatives = [scan_tape(model, babble_tape(work, "more-babble", rng))]
+    return judge(model, held_out, negatives, real, request.targets.false_accepts_per_hour)
+
+
+def _checked_words(takes: Sequence[Take], asked: Sequence[str], keep: Sequence[str]) -> list[str]:
+    words = list(dict.fromkeys(asked))
+    if not words:
+        raise KwsError(
+            "there is no word to learn: give a folder with one folder of takes per word, or --say"
+        )
+    counts = Counter(take.word for take in takes)
+    for word in words:
+        if counts[word] < FEWEST_TAKES and word not in keep:
+            raise KwsError(
+                f"{word!r} has {counts[word]} usable takes and needs at least {FEWEST_TAKES}: "
+                "add some with `kws record`"
+            )
+    return words
+
+
+def _hold_out(takes: Sequence[Take], rng: np.random.Generator) -> tuple[list[Take], list[Take]]:
+    """A fifth of each word's takes, up to 20. Recordings, where there are enough, not synthesis."""
+    held: set[int] = set()
+    for word in dict.fromkeys(take.word for take in takes):
+        own = [index for index, take in enumerate(takes) if take.word == word]
+        recorded = [index for index in own if takes[index].path != SYNTHESIZED]
+        pool = recorded if len(recorded) >= FEWEST_TAKES else [i for i in own if i not in recorded]
+        if word != UNKNOWN:  # every known mistake is worth more as a lesson
+            held.update(rng.permutation(pool)[: min(len(pool) // 5, 20)].tolist())
+    return [t for i, t in enumerate(takes) if i not in held], [takes[i] for i in sorted(held)]
+
+
+def _inherit(network: networks.KerasModel, base: Model, keywords: Sequence[str]) -> None:
+    """Start from the shipped weights, and hold still what a few takes could only spoil."""
+    *layers, last = networks.weighted_layers(network)
+    *shipped, shipped_last = networks.weighted_layers(networks.float_network(base))
+    for number, (layer, source) in enumerate(zip(layers, shipped, strict=True)):
+        layer.set_weights(source.get_weights())
+        is_normalization = number % 2
+        layer.trainable = not is_normalization and number // 2 >= FROZEN_CONVOLUTIONS
+    kernel, bias = last.get_weights()
+    old_kernel, old_bias = shipped_last.get_weights()
+    for index, label in enumerate((*keywords, UNKNOWN, SILENCE)):
+        if label in base.labels:
+            old = base.labels.index(label)
+            kernel[:, index], bias[index] = old_kernel[:, old], old_bias[old]
+        else:
+            kernel[:, index] *= 0.1
+    last.set_weights([kernel, bias])

@@ -1,0 +1,152 @@
+"""Thresholds for a learned model, and what can honestly be said of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kws.arrays import Floats
+from kws.backends import open_network
+from kws.calibration.thresholds import HIGHEST, fit_thresholds
+from kws.evaluation import conditions
+from kws.evaluation.estimates import Estimate, rate, share
+from kws.evaluation.replay import Recording, record
+from kws.frontend import RATE_HZ
+from kws.learning.synthetic import SYNTHESIZED
+from kws.learning.takes import Take
+from kws.model import Model
+from kws.smoothing import Candidate, Smoothing
+from kws.training.acoustics import made_up_noise
+from kws.training.tape import Tape
+from kws.windows import Grid
+
+_NOISY_TRIES = 5  # of each held-out take
+_SNR_DB = 10
+_ENOUGH_HELD_OUT = 10
+_LEAST_WITHOUT_SPEECH = 0.85  # real speech comes closer to a word than made-up speech does
+
+
+@dataclass(frozen=True)
+class WordVerdict:
+    word: str
+    quiet: Estimate
+    noisy: Estimate
+    synthesized: bool
+
+
+@dataclass(frozen=True)
+class Verdict:
+    words: list[WordVerdict]
+    false_accepts: Estimate  # per hour
+    on_real_speech: bool
+
+    def __str__(self) -> str:
+        return "\n".join(
+            [*map(_about_word, self.words), self._about_speech(), f"Next: {self._advice()}"]
+        )
+
+    def _about_speech(self) -> str:
+        found = self.false_accepts
+        minutes = f"{found.total * 60:.0f} minutes"
+        if not self.on_real_speech:
+            return (
+                f"False accepts: {found.count} in {minutes} of made-up speech. Real speech has not "
+                "been tried, and may give more."
+            )
+        return (
+            f"False accepts: {found.count} in {minutes} of your speech, on which the thresholds "
+            f"were also set. Expect up to {found.high:.1f} an hour."
+        )
+
+    def _advice(self) -> str:
+        weakest = min(
+            self.words, key=lambda word: (not word.synthesized, word.quiet.low), default=None
+        )
+        if weakest and weakest.synthesized:
+            return f"record 10 takes of {weakest.word!r} with `kws record`, and learn from both."
+        if weakest and (weakest.quiet.total < _ENOUGH_HELD_OUT or weakest.quiet.value < 0.95):
+            return (
+                f"record more takes of {weakest.word!r}: by everyone who will use it, near and "
+                "far, fast and slow."
+            )
+        if not self.on_real_speech:
+            return "add an hour of ordinary talk or radio with --speech, to measure false accepts."
+        return "use it with `kws listen --save DIR`, sort the mistakes, and learn again."
+
+
+def _about_word(verdict: WordVerdict) -> str:
+    quiet = verdict.quiet
+    heard = (
+        f"{verdict.word!r}: caught {quiet.count} of {quiet.total:.0f} takes that it was not "
+        f"taught, and {verdict.noisy.value:.0%} of them in noise."
+    )
+    if verdict.synthesized:
+        return f"{heard} They were synthesized, which says little about real voices."
+    return f"{heard} On takes like these, expect {quiet.low:.0%} to {quiet.high:.0%}."
+
+
+def judge(
+    model: Model, held_out: Sequence[Take], negatives: list[Recording], real: bool, per_hour: float
+) -> tuple[Model, Verdict]:
+    """`negatives` are scans of running speech, which is `real` or made up."""
+    rng = np.random.default_rng(0)
+    noisy = conditions.noisy([made_up_noise(rng) for _ in range(20)], _SNR_DB)
+
+    def scan(take: Take, condition: conditions.Condition) -> Recording:
+        slot: Floats = np.pad(take.samples, (int(rng.integers(RATE_HZ // 2)), RATE_HZ // 2))
+        return record(model, [condition(slot, rng)], model.hop_s)
+
+    takes = {take.word: [t for t in held_out if t.word == take.word] for take in held_out}
+    quiet = {word: [scan(take, conditions.quiet) for take in takes[word]] for word in takes}
+    loud = {word: [scan(take, noisy) for take in takes[word] * _NOISY_TRIES] for word in takes}
+
+    def caught(word: str, scans: list[Recording], smoothing: Smoothing) -> Estimate:
+        heard = [[d.label for d in one.detections(model.keywords, smoothing)] for one in scans]
+        return share(sum(word in labels for labels in heard), len(scans))
+
+    fitted = fit_thresholds(model, negatives, per_hour)
+
+    def threshold(word: str, least: float) -> float:
+        """What the negatives need, and then half of the room that the held-out takes leave."""
+        if word not in takes:
+            return least
+        least = least if real else max(least, _LEAST_WITHOUT_SPEECH)
+        scans = quiet[word] + loud[word]
+
+        def recall(score: float) -> float:
+            flat = replace(fitted, thresholds=(score,) * len(model.keywords))
+            return caught(word, scans, flat).value
+
+        wanted = recall(least)
+        free = [score for score in np.linspace(least, HIGHEST, 20) if recall(score) >= wanted]
+        return round(float(least + max(free)) / 2, 4)
+
+    smoothing = replace(fitted, thresholds=tuple(map(threshold, model.keywords, fitted.thresholds)))
+    words = [
+        WordVerdict(
+            word,
+            caught(word, quiet[word], smoothing),
+            caught(word, loud[word], smoothing),
+            takes[word][0].path == SYNTHESIZED,
+        )
+        for word in takes
+    ]
+    hours = negatives[0].samples / RATE_HZ / 3600
+    events = len(negatives[0].detections(model.keywords, smoothing))
+    evidence = {"false_accepts_per_hour": per_hour, "hours": round(hours, 3), "events": events}
+    provenance = model.provenance | {"thresholds": evidence if real else {}}
+    verdict = Verdict(words, rate(events, hours), real)
+    return replace(model, smoothing=smoothing, provenance=provenance), verdict
+
+
+def scan_tape(model: Model, tape: Tape) -> Recording:
+    """What the scanner would find at its shortest hop, where there are codes but no audio."""
+    network, frames = open_network(model), model.frontend.window_frames
+    grid = Grid.of(model.frontend)
+    candidates = []
+    for end in range(frames, len(tape.codes), grid.tick_frames):
+        scores = (network(tape.codes[end - frames : end])[:-2].astype(int) + 128).tolist()
+        if max(scores) >= model.smoothing.gate_steps:
+            tick = end // grid.tick_frames
+            candidates.append(Candidate(tick, tick * grid.tick_samples, scores))
+    return Recording(candidates, len(tape.codes) * model.frontend.step_samples)

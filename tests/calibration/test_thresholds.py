@@ -1,0 +1,45 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from support import RATE_HZ
+
+from kws import Model
+from kws.calibration.thresholds import fit_thresholds
+from kws.evaluation.replay import Recording
+from kws.smoothing import Candidate, Smoothing
+
+MODEL = replace(Model.load("tiny"), keywords=("often", "seldom"), smoothing=Smoothing((0.5, 0.5)))
+SLOPE = 0.8
+
+
+def talk(hours, seed):
+    """Made-up near misses, 100 an hour, that thin out exponentially in log-odds."""
+    rng, candidates = np.random.default_rng(seed), []
+    for event in range(round(100 * hours)):
+        score = int(255 / (1 + np.exp(1 - rng.exponential(SLOPE))))
+        scores = (score, 0) if rng.random() < 0.9 else (0, score)
+        candidates += [Candidate(100 * event + tick, 0, scores) for tick in range(6)]
+    return Recording(candidates, round(hours * 3600 * RATE_HZ))
+
+
+def per_hour(smoothing):
+    return len(talk(60, seed=1).detections(MODEL.keywords, smoothing)) / 60
+
+
+@pytest.mark.parametrize("asked", [1, 5])
+def test_the_rate_holds_on_other_audio(asked):
+    smoothing = fit_thresholds(MODEL, [talk(20, seed=0)], asked)
+    assert asked / 1.6 < per_hour(smoothing) < asked * 1.6
+    assert smoothing.thresholds[0] > smoothing.thresholds[1]
+
+
+def test_sensitivity_moves_the_rate_about_tenfold():
+    smoothing = fit_thresholds(MODEL, [talk(20, seed=0)], 3)
+    assert 6 < per_hour(smoothing.at_sensitivity(1)) / per_hour(smoothing) < 16
+
+
+def test_short_audio_without_events_does_not_license_low_thresholds():
+    short, long = (fit_thresholds(MODEL, [Recording([], s * RATE_HZ)], 1) for s in (60, 36_000))
+    assert min(short.thresholds) > 0.8
+    assert max(long.thresholds) < 0.51

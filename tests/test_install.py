@@ -1,0 +1,60 @@
+"""The package as a user gets it: outside the checkout, with only its base dependencies."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import soundfile
+from support import RATE_HZ, assert_refused, say
+
+ROOT = Path(__file__).parent.parent
+UV = [sys.executable, "-m", "uv", "--quiet"]
+
+
+def run(*command, **options):
+    return subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    run(*UV, "build", ROOT, "--out-dir", folder, check=True)  # by way of the source archive
+    return next(folder.glob("*.whl"))
+
+
+def installed(folder, *requirements):
+    run(*UV, "venv", "--python", sys.executable, folder / "env", check=True)
+    run(*UV, "pip", "install", "--python", folder / "env", *requirements, check=True)
+    soundfile.write(folder / "yes.wav", say("yes"), RATE_HZ)
+    (folder / "export.py").write_text("raise SystemExit('a module of the user was imported')")
+    env = os.environ | {"PYTHONPATH": str(folder)}
+    return lambda *arguments: run(folder / "env/bin/kws", *arguments, cwd=folder, env=env)
+
+
+def assert_hears(kws):
+    done = kws("listen", "--input", "yes.wav", "--json")
+    assert done.stderr == ""
+    assert json.loads(done.stdout)["label"] == "yes"
+
+
+def test_a_wheel_listens_and_exports_without_tensorflow(wheel, tmp_path):
+    kws = installed(tmp_path, wheel)
+    assert_hears(kws)
+    assert not list(tmp_path.glob("env/lib/*/site-packages/tensorflow*"))
+    for target in ("tflite", "c"):
+        assert kws("export", "--target", target, "--out", target).returncode == 0
+    assert_refused(kws("train", ".", "--out", "m.kws"), "pip install '.[train]'")
+    assert_refused(kws("listen", "--demo", "--backend", "onnx"), "pip install '.[onnx]'")
+
+
+def test_a_git_url_listens(tmp_path):
+    assert_hears(installed(tmp_path, f"git+{ROOT.as_uri()}"))
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 12), reason="tflite-runtime ends at Python 3.11")
+def test_the_libraries_of_32_bit_raspberry_pi_os_suffice(wheel, tmp_path):
+    old = ["tflite-runtime==2.14.0", "numpy==1.26.4", "soundfile", "cffi", "typing-extensions"]
+    assert_hears(installed(tmp_path, "--no-deps", wheel, "pycparser", *old))

@@ -1,0 +1,101 @@
+import logging
+
+import numpy as np
+import pytest
+import soundfile
+from support import RATE_HZ
+
+from kws import KwsError, Model
+from kws.training import corpus
+from kws.training.material import Sources, prepare, split_recordings
+
+
+def write(path, seconds=0.5, seed=0):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    samples = np.random.default_rng(seed).uniform(-0.1, 0.1, int(seconds * RATE_HZ))
+    soundfile.write(path, samples, RATE_HZ, format="WAV")
+
+
+def touch(folder, *names):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).touch()
+
+
+@pytest.mark.parametrize("form", ["{s}_nohash_{n}.wav", "{s}_{n}.WAV", "{w}_{s}_{n}.flac"])
+def test_no_speaker_is_in_two_splits(tmp_path, form):
+    takes = [(w, f"s{s}", n) for w in ("Yes", "no") for s in range(60) for n in range(3)]
+    touch(tmp_path, *(f"{w}/{form.format(w=w, s=s, n=n)}" for w, s, n in takes))
+    clips = corpus.find_clips(tmp_path)
+    assert {clip.word for clip in clips} == {"yes", "no"}
+    assert len({(clip.speaker, clip.split) for clip in clips}) == 60
+    assert {clip.split for clip in clips} == {"train", "validation", "test"}
+
+
+def test_litter_is_ignored(tmp_path):
+    touch(
+        tmp_path, "yes/a.wav", "yes/._a.wav", "yes/.DS_Store", "yes/notes.txt", ".git/x", "LICENSE"
+    )
+    assert [clip.path.name for clip in corpus.find_clips(tmp_path)] == ["a.wav"]
+
+
+@pytest.mark.parametrize(
+    "line", ["yes/b.wav\n", "\ufeffYes\\b.WAV \r\n\r\n", "./yes/b.wav", '"yes/b.wav"']
+)
+def test_lists_decide_the_split_however_they_were_saved(tmp_path, line):
+    touch(tmp_path, "yes/a.wav", "yes/b.wav", "validation_list.txt")
+    (tmp_path / "testing_list.txt").write_bytes(line.encode())
+    assert [clip.split for clip in corpus.find_clips(tmp_path)] == ["train", "test"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [("yes/b.wav".encode("utf-16"), "UTF-8"), (b"b.wav", "line 1"), (b"yes/b.wav,", "line 1")],
+)
+def test_a_list_that_would_be_misread_is_refused(tmp_path, content, cause):
+    touch(tmp_path, "yes/b.wav")
+    (tmp_path / "testing_list.txt").write_bytes(content)
+    with pytest.raises(KwsError, match=cause):
+        corpus.find_clips(tmp_path)
+
+
+def test_the_two_sides_of_a_long_recording_share_no_sample(tmp_path):
+    write(tmp_path / "hum.wav", 70)
+    sides = [np.concatenate([*side.pieces()]) for (side,) in split_recordings(tmp_path)]
+    assert [len(side) for side in sides] == [56 * RATE_HZ, 14 * RATE_HZ]
+    assert (np.concatenate(sides) == soundfile.read(tmp_path / "hum.wav", dtype="float32")[0]).all()
+
+
+def test_material_skips_bad_files_leaves_test_clips_and_is_cached(tmp_path, caplog):
+    data, cache = tmp_path / "data", tmp_path / "cache"
+    for name in ("yes/a", "yes/b", "cat/a", "cat/b"):
+        write(data / f"{name}.wav")
+    write(data / "_background_noise_/hum.wav", 15)
+    touch(data, "yes/broken.wav", "yes/secret.wav")
+    (data / "validation_list.txt").write_text("yes/b.wav\ncat/b.wav")
+    (data / "testing_list.txt").write_text("yes/secret.wav")
+    logging.getLogger("kws").addHandler(caplog.handler)
+
+    material = prepare(Sources(data), ["Yes"], Model.load().frontend, cache, versions=2)
+    assert "broken.wav" in caplog.text
+    assert "secret.wav" not in caplog.text
+    assert len(material.words) == 4
+    # The last 3 s of the noise: 1 s windows, 0.5 s apart.
+    labels = [material.labels[index] for index in material.validation_labels]
+    assert labels == ["unknown", "yes", *["silence"] * 4]
+
+    written = {path: path.stat().st_mtime_ns for path in cache.iterdir()}
+    assert prepare(Sources(data), ["yes"], material.frontend, cache, versions=2).key == material.key
+    assert {path: path.stat().st_mtime_ns for path in cache.iterdir()} == written
+    write(data / "yes/a.wav", 0.6)
+    assert prepare(Sources(data), ["yes"], material.frontend, cache, versions=2).key != material.key
+    logging.getLogger("kws").removeHandler(caplog.handler)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"), [(["maybe"], "no recordings of maybe"), (None, "too few")]
+)
+def test_data_that_cannot_work_is_refused(tmp_path, words, cause):
+    write(tmp_path / "yes/a.wav")
+    with pytest.raises(KwsError, match=cause):
+        prepare(Sources(tmp_path), words, Model.load().frontend, tmp_path / ".cache")

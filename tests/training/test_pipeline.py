@@ -1,0 +1,132 @@
+"""`kws train` and `kws calibrate`, on synthesized words."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import soundfile
+from support import RATE_HZ, assert_refused, run_kws, say, spaced
+
+from kws import KwsError, Model, Spotter
+from kws.calibration import calibrate
+from kws.calibration.selection import calibration_set
+from kws.cli.main import main
+from kws.training import fit, networks
+from kws.training.architectures import ARCHITECTURES
+from kws.training.material import Sources, prepare
+
+KEYWORDS = ("open", "shut")
+SENTENCE = "the quick brown fox jumps over the lazy dog while five wizards box and judge my vow"
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("training")
+    for word in (*KEYWORDS, "banana"):
+        (folder / "words" / word).mkdir(parents=True)
+        for speaker in range(24):
+            samples = say(word, f"en-us+m{speaker % 4 + 1}", 120 + 2 * speaker, 30 + speaker)
+            soundfile.write(folder / "words" / word / f"s{speaker}_nohash_0.wav", samples, RATE_HZ)
+    (folder / "speech").mkdir()
+    soundfile.write(folder / "speech/talk.wav", np.tile(say(SENTENCE), 3), RATE_HZ)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def material(folder):
+    frontend = ARCHITECTURES["tiny"].frontend()
+    return prepare(
+        Sources(folder / "words", folder / "speech"), KEYWORDS, frontend, folder / "cache"
+    )
+
+
+@pytest.fixture(scope="module")
+def cnn(folder):
+    out = folder / "out/cnn.kws"
+    arguments = ["--words", "open,shut", "--speech", folder / "speech", "--epochs", 12]
+    done = run_kws("train", folder / "words", "--out", out, "--arch", "cnn", *arguments)
+    assert (done.returncode, done.stdout) == (0, ""), done.stderr
+    assert "too short to confirm" in done.stderr
+    assert "tensorflow" not in done.stderr.lower()
+    return out
+
+
+@pytest.mark.parametrize("backend", ["litert", "onnx"])
+def test_the_reference_cnn_trains_and_listens(cnn, backend):
+    spotter = Spotter(cnn, backend=backend, sensitivity=1)
+    audio = spaced([say(word, "en-us+m2", 145, 44) for word in ("shut", "banana", "open")])
+    assert [found.label for found in spotter.feed(audio) + spotter.flush()] == ["shut", "open"]
+    assert (spotter.model.frontend.window_frames, spotter.model.frontend.bands) == (64, 40)
+
+
+def test_training_leaves_only_the_model_and_its_curves(cnn, folder):
+    assert sorted(path.name for path in cnn.parent.iterdir()) == ["cnn.curves.html", "cnn.kws"]
+    assert str(folder).encode() not in cnn.read_bytes()
+
+
+@pytest.mark.parametrize("target", ["tflite", "onnx", "c"])
+def test_a_trained_model_exports(cnn, target, tmp_path):
+    assert main(["export", "--model", str(cnn), "--target", target, "--out", str(tmp_path)]) == 0
+    assert list(tmp_path.rglob(f"*.{target}"))
+
+
+def test_calibrating_again_records_the_new_rate(cnn, folder, tmp_path):
+    out = tmp_path / "again.kws"
+    arguments = ["--speech", folder / "speech", "--false-accepts-per-hour", 2000, "--out", out]
+    assert main(list(map(str, ["calibrate", cnn, folder / "words", *arguments]))) == 0
+    before, after = Model.load(cnn), Model.load(out)
+    assert after.provenance["thresholds"]["false_accepts_per_hour"] == 2000
+    assert max(after.smoothing.thresholds) < min(before.smoothing.thresholds)
+    assert after.weights == before.weights
+    assert json.loads(run_kws("info", out, "--json").stdout)["provenance"]["calibration_set"]
+
+
+def test_a_shipped_model_or_a_recording_is_never_overwritten(folder):
+    assert_refused(run_kws("calibrate", "default", folder / "words"), "--out")
+    assert_refused(run_kws("train", folder / "words", "--out", folder / "speech/talk.wav"), ".kws")
+
+
+def test_the_calibration_set_covers_every_kind_of_audio(material):
+    windows, record = calibration_set(material)
+    assert set(record["windows"]) == {*KEYWORDS, "unknown", "noise", "running speech"}
+    peaks_db = windows[:-2].max(axis=(1, 2)) / 2
+    assert np.quantile(peaks_db, 0.9) - np.quantile(peaks_db, 0.1) > 30
+
+
+def test_a_loss_from_quantizing_is_refused(cnn, folder, monkeypatch):
+    def only_silence(material):
+        windows, record = calibration_set(material)
+        return windows[-2:-1], record
+
+    monkeypatch.setattr(calibrate, "calibration_set", only_silence)
+    with pytest.raises(KwsError, match=r"int8 loses .* --max-loss"):
+        calibrate.recalibrate(Model.load(cnn), folder / "words", None, calibrate.Targets())
+
+
+def test_an_interrupted_run_ends_where_an_unbroken_one_does(material, tmp_path, monkeypatch):
+    layers, schedule = ARCHITECTURES["tiny"].layers, fit.Schedule(epochs=2, epoch_examples=384)
+    unbroken, history = fit.fit(layers, material, schedule)
+    rate = fit.Schedule.rate
+
+    def interrupt(self, done):
+        if done > 0.6:
+            raise KeyboardInterrupt
+        return rate(self, done)
+
+    def second_half(self, done):
+        assert done >= 0.5
+        return rate(self, done)
+
+    monkeypatch.setattr(fit.Schedule, "rate", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        fit.fit(layers, material, schedule, tmp_path / "checkpoint.npz")
+    monkeypatch.setattr(fit.Schedule, "rate", second_half)
+    resumed, resumed_history = fit.fit(layers, material, schedule, tmp_path / "checkpoint.npz")
+    assert resumed_history == history
+    assert networks.pack_weights(resumed) == networks.pack_weights(unbroken)
+
+
+def test_damaged_float_weights_are_refused():
+    with pytest.raises(KwsError, match="damaged"):
+        networks.float_network(replace(Model.load("tiny"), weights=bytes(8)))
