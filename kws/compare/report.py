@@ -50,7 +50,7 @@ def _task(task: Task, results: Sequence[Result]) -> Html:
             axes.plot(folds, [place] * len(folds), ".", color=BLUE, clip_on=False)
         axes.set_yticks(range(len(results)), [*map(_name, results)])
         axes.set_xlim(0, 1)
-        axes.invert_yaxis()
+        axes.set_ylim(max(len(results), 4) - 0.5, -0.5)
 
     def rocs(axes: Axes) -> None:
         several = len({result.feature.name for result in results} - {"log-mel"}) > 1
