@@ -32,8 +32,8 @@ class Candidate(NamedTuple):
 @dataclass(frozen=True)
 class Smoothing:
     thresholds: tuple[float, ...]  # per keyword, on the mean score
-    mean_ticks: int = 4  # windows in the mean
-    gate: float = 0.1  # the score that makes a window a candidate
+    mean_ticks: int = 5  # windows in the mean
+    gate: float = 0.25  # the score that makes a window a candidate
     release: float = 0.3  # a word that fired may fire again once it has scored below this
     refractory_ticks: int = 6  # no event follows another sooner than this
     log_odds_per_decade: float = 1.5  # this much off the thresholds: 10 times the false accepts

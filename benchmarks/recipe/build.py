@@ -20,7 +20,9 @@ from kws.training.corpus import COMMANDS, audio_files, word_folders
 from kws.training.material import Sources, prepare
 
 SCHEDULES = {"default": {"epochs": 210}, "tiny": {"epochs": 90, "word_loss": 0.1}}
-FALSE_ACCEPTS_PER_HOUR = {"default": 1.0, "tiny": 1.0}
+# Read speech has a "yes" or "no" said on its own about twice an hour. A rate below that can be had
+# only by missing commands.
+FALSE_ACCEPTS_PER_HOUR = {"default": 3.5, "tiny": 5.0}
 CREDITS = [
     "Speech Commands, by Pete Warden and its volunteer speakers (CC BY 4.0)",
     "LibriSpeech, by Panayotov, Chen, Povey and Khudanpur (CC BY 4.0)",

@@ -76,6 +76,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
 
+    from dataclasses import replace
+
+    from kws.model import Model
     from kws.outputs.base import deliver
     from kws.spotter import Spotter
 
@@ -85,7 +88,10 @@ def run(args: argparse.Namespace) -> None:
             raise KwsError("--rate, --channels and --encoding describe raw audio: add --input")
         unattended.own_stderr()
     metered = live and sys.stderr.isatty() and not args.json
-    spotter = Spotter(args.model, hop=args.hop, sensitivity=args.sensitivity, backend=args.backend)
+    # The float weights, and a network that will not run, would hold a megabyte for months.
+    model = replace(Model.load(args.model), weights=b"")
+    model = model if args.backend == "onnx" else replace(model, onnx=b"")
+    spotter = Spotter(model, hop=args.hop, sensitivity=args.sensitivity, backend=args.backend)
     with ExitStack() as stack:
         outputs = [stack.enter_context(each) for each in _outputs(args, spotter, live, metered)]
         audio = _microphone(args, spotter, stack, metered) if live else _recording(args, stack)

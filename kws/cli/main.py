@@ -29,7 +29,16 @@ COMMANDS = {
     "compare": "compare classical models and networks on labelled audio",
 }
 
-_TRAIN_PACKAGES = ("keras", "librosa", "matplotlib", "scipy", "sklearn", "tensorflow", "tqdm")
+_TRAIN_PACKAGES = (
+    "joblib",
+    "keras",
+    "librosa",
+    "matplotlib",
+    "scipy",
+    "sklearn",
+    "tensorflow",
+    "tqdm",
+)
 _EXTRA_OF_PACKAGE = dict.fromkeys(_TRAIN_PACKAGES, "train") | {
     "onnx": "onnx",
     "onnxruntime": "onnx",

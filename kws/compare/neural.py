@@ -15,7 +15,7 @@ from kws.compare.protocols import Split
 from kws.frontend import INPUT_SCALE, SILENT_CODE, FrontEnd
 from kws.training import networks
 from kws.training.architectures import Layer
-from kws.training.fit import Schedule, _fastest_precision
+from kws.training.fit import Schedule, fastest_precision
 from kws.training.framework import keras, tf
 from kws.training.networks import KerasModel, Tensor
 from kws.training.optimizer import Optimizer
@@ -46,7 +46,7 @@ class _Network(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, rows: Rows, labels: Indices) -> Self:
         keras.utils.set_random_seed(self.seed)
         self.classes_, labels = np.unique(labels, return_inverse=True)
-        with _fastest_precision():
+        with fastest_precision():
             network = self._build(rows.shape[1:], len(self.classes_))
         best_weights = self._train(network, rows, labels)
         exact = self._build(rows.shape[1:], len(self.classes_))

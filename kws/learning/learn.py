@@ -95,7 +95,9 @@ def learn(request: Request) -> tuple[Model, Verdict]:
             "data": {"takes": Counter(take.word for take in taught)},
             "credits": base.provenance.get("credits", []),
         }
-        model = replace(model, provenance=model.provenance | provenance)
+        # A long phrase lies whole in fewer windows than a command does.
+        smoothing = replace(model.smoothing, mean_ticks=4, gate=0.15)
+        model = replace(model, smoothing=smoothing, provenance=model.provenance | provenance)
         model = quantized(model, material, request.targets.most_loss_points)
         if real := bool(material.validation_speech):
             negatives = scan_speech(model, material.validation_speech)

@@ -12,6 +12,7 @@ from kws.backends import open_network
 from kws.frontend import RATE_HZ, FrontEnd
 from kws.learning.babbler import OTHER_WORD, RUNNING_SPEECH, WORD_FRAMES, babble
 from kws.learning.impostors import impostor
+from kws.learning.synthetic import chatter
 from kws.learning.takes import Take
 from kws.model import Model
 from kws.smoothing import SILENCE, UNKNOWN
@@ -61,6 +62,7 @@ def prepare_lessons(
     speech, validation_speech = split_recordings(speech_folder)
     noise = [Stretch(path) for path in _noise_files(data, noise_folder)]
 
+    spoken_nonsense = [frontend.codes(sentence) for sentence in chatter(rng)]
     calls = [Entry(frontend.codes(made_up_calls(rng)), -1) for _ in range(_CALLS)]
 
     entries = _versions(taught, recorder)
@@ -84,9 +86,8 @@ def prepare_lessons(
         return [impostor(spoken[rng.integers(len(spoken))], codes, rng) for codes in talk]
 
     add("_impostors", impostors(_IMPOSTORS))
-    add("_other_words", [_entry(codes) for codes in babble(OTHER_WORD, 600, WORD_FRAMES, rng)])
-    for command, made in _commands(base, keywords, rng):
-        add(command if command in keywords else f"_{command}", made)
+    for word, made in _made_up_words(base, keywords, rng):
+        add(word, made)
 
     # Held-out takes in altered versions, and fresh impostors, to check float against int8.
     checks = _versions(held_out, recorder, _WORD_VERSIONS // 3)
@@ -102,7 +103,9 @@ def prepare_lessons(
         frontend=frontend,
         clips=clips,
         words=tape("words", entries),
-        speech=tape("speech", _speech(made_up, recorder.long(speech, "speech", 2))),
+        speech=tape(
+            "speech", _speech(made_up, spoken_nonsense, recorder.long(speech, "speech", 2))
+        ),
         noise=tape("noise", [*recorder.noise(noise, 1), *calls]),
         validation_windows=tape("checks", [_centred(e, frontend.window_frames) for e in checks]),
         validation_labels=np.array(labels),
@@ -131,25 +134,25 @@ def _versions(
     return entries
 
 
-def _speech(made_up: Tape, real: Iterator[Entry]) -> Iterator[Entry]:
+def _speech(made_up: Tape, synthesized: list[Codes], real: Iterator[Entry]) -> Iterator[Entry]:
     for start, length in zip(made_up.starts, made_up.lengths, strict=True):
         yield Entry(made_up.codes[start : start + length], -1)
+    yield from (Entry(codes, -1) for codes in synthesized * 2)  # twice, for a fair share
     yield from real
 
 
-def _commands(
+def _made_up_words(
     base: Model, keywords: Sequence[str], rng: np.random.Generator
 ) -> Iterator[tuple[str, list[Entry]]]:
-    """Made-up built-in commands: to keep those that were asked for, and as other words."""
-    network = open_network(base)
+    """Words on their own. To keep built-in commands, many more, sorted by the shipped network."""
     keeping = any(command in keywords for command in COMMANDS)
-    for command in COMMANDS:
-        made = babble(
-            command, 1200 if command in keywords else 240 if keeping else 40, WORD_FRAMES, rng
-        )
-        if keeping:  # only those that the shipped network recognizes
-            made = made[[base.labels[network(codes).argmax()] == command for codes in made]]
-        yield command, [_entry(codes) for codes in made]
+    counts = {OTHER_WORD: 600} | dict.fromkeys(COMMANDS, 600 if keeping else 40)
+    made = [codes for word, n in counts.items() for codes in babble(word, n, WORD_FRAMES, rng)]
+    network = open_network(base)
+    heard = [base.labels[network(codes).argmax()] if keeping else UNKNOWN for codes in made]
+    for label in sorted(set(heard) - {SILENCE}):
+        entries = [_entry(codes) for codes, as_ in zip(made, heard, strict=True) if as_ == label]
+        yield label if label in keywords else f"_{label}", entries
 
 
 def _entry(codes: Codes) -> Entry:

@@ -1,23 +1,28 @@
 """Takes of a typed phrase, and of phrases that nearly sound like it."""
 
 import re
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from kws.arrays import Floats
 from kws.errors import KwsError
 from kws.frontend import RATE_HZ, FrontEnd
 from kws.learning import voices
 from kws.learning.takes import LONGEST_WORD_S, Take, cut_take
 from kws.smoothing import SILENCE, UNKNOWN
-from kws.training.corpus import normal_word
+from kws.training.corpus import log, normal_word
 
 SYNTHESIZED = Path("synthesized")  # stands where a recording's path would
 _TAKES, _NEAR_MISSES = 80, 160  # for each phrase and voice
 _LONGEST_TEXT = 60
-_VOWELS = ("a", "e", "i", "o", "u", "ee", "oo", "ay")
+_SENTENCES = 250
+_ONSETS = ",b,d,f,g,h,j,k,l,m,n,p,r,s,t,v,w,y,z,sh,th,ch,st,pr,tr,pl,gr,sp,kl"
+_VOWELS = "a,a,e,e,i,i,o,u,u,ee,oo,ay,ar,er,or,ow,oy,igh"
+_CODAS = ",,,,,n,t,d,s,l,m,k,ng,nd,st,v,p"
 
 
 @dataclass(frozen=True)
@@ -31,21 +36,29 @@ class Script:
         return list(dict.fromkeys(normal_word(" ".join(text.split())) for text in self.phrases))
 
 
+def _nonsense(syllables: int, rng: np.random.Generator) -> str:
+    parts = (_ONSETS, _VOWELS, _CODAS) * syllables
+    return "".join(rng.choice(choices.split(",")) for choices in parts)
+
+
 def near_miss(phrase: str, rng: np.random.Generator) -> str:
     """The phrase with half of it replaced by nonsense, or nonsense of about its length."""
-
-    def nonsense(syllables: int) -> str:
-        return "".join(
-            rng.choice(list("bdfghjklmnprstvwz")) + rng.choice(_VOWELS) for _ in range(syllables)
-        )
-
     syllables = max(1, len(re.findall("[aeiouy]+", phrase)))
-    half, other = len(phrase) // 2, nonsense(max(1, syllables // 2))
-    return str(
-        rng.choice(
-            [phrase[:half] + other, other + phrase[half:], nonsense(syllables), nonsense(syllables)]
-        )
-    )
+    half, other = len(phrase) // 2, _nonsense(max(1, syllables // 2), rng)
+    whole = _nonsense(syllables, rng)
+    return str(rng.choice([phrase[:half] + other, other + phrase[half:], whole, whole]))
+
+
+def chatter(rng: np.random.Generator) -> list[Floats]:
+    """About half an hour of nonsense sentences, whose sounds are crisper than the babbler's."""
+    if not shutil.which("espeak-ng"):
+        log.warning("espeak-ng is not installed: with it, the model would make fewer false accepts")
+        return []
+
+    def word() -> str:
+        return _nonsense(int(rng.integers(1, 4)), rng) + "," * (rng.random() < 0.2)
+
+    return voices.espeak([" ".join(word() for _ in range(12)) for _ in range(_SENTENCES)], rng)
 
 
 def synthesize(script: Script, frontend: FrontEnd, rng: np.random.Generator) -> list[Take]:
@@ -66,7 +79,7 @@ def synthesize(script: Script, frontend: FrontEnd, rng: np.random.Generator) -> 
 
 def _takes(
     texts: Sequence[str],
-    spoken: Sequence[np.ndarray],
+    spoken: Sequence[Floats],
     phrases: Sequence[str],
     frontend: FrontEnd,
     rng: np.random.Generator,

@@ -23,7 +23,8 @@ from kws.windows import Grid
 _NOISY_TRIES = 5  # of each held-out take
 _SNR_DB = 10
 _ENOUGH_HELD_OUT = 10
-_LEAST_WITHOUT_SPEECH = 0.85  # real speech comes closer to a word than made-up speech does
+_LEAST_WHEN_KEPT = 0.9
+_LEAST_WITHOUT_SPEECH = 0.8  # real speech comes closer to a word than made-up speech does
 
 
 @dataclass(frozen=True)
@@ -108,9 +109,9 @@ def judge(
 
     def threshold(word: str, least: float) -> float:
         """What the negatives need, and then half of the room that the held-out takes leave."""
-        if word not in takes:
-            return least
         least = least if real else max(least, _LEAST_WITHOUT_SPEECH)
+        if word not in takes:  # a kept command, whose made-up examples are a poor guide
+            return max(least, _LEAST_WHEN_KEPT)
         scans = quiet[word] + loud[word]
 
         def recall(score: float) -> float:

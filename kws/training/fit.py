@@ -57,7 +57,7 @@ def fit(
     """The float network, and each epoch's loss and validation accuracy."""
     keras.utils.set_random_seed(schedule.seed)
     batches = Batches(material, schedule.mix)
-    with _fastest_precision():
+    with fastest_precision():
         network = networks.build(layers, material.frontend, len(material.labels))
     if start_from:
         start_from(network)
@@ -94,7 +94,7 @@ def fit(
 
 
 @contextmanager
-def _fastest_precision() -> Iterator[None]:
+def fastest_precision() -> Iterator[None]:
     """bfloat16 arithmetic where the CPU has it. Elsewhere it is emulated, and far slower."""
     cpu = Path("/proc/cpuinfo")
     if cpu.exists() and "avx512_bf16" in cpu.read_text():

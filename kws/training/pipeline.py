@@ -22,7 +22,7 @@ from kws.training.tape import fingerprint
 log = logging.getLogger(__name__)
 
 VERSIONS = 6  # of each recording in the cache: itself, and five at other speeds and in other rooms
-UNKNOWN_HANDICAP = 1.0  # in log-odds
+UNKNOWN_HANDICAP = 1.5  # in log-odds
 
 
 def train(

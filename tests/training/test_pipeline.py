@@ -10,10 +10,12 @@ from support import RATE_HZ, assert_refused, run_kws, say, spaced
 
 from kws import KwsError, Model, Spotter
 from kws.calibration import calibrate
+from kws.calibration.quantize import to_tflite
 from kws.calibration.selection import calibration_set
 from kws.cli.main import main
 from kws.training import fit, networks
 from kws.training.architectures import ARCHITECTURES
+from kws.training.framework import keras
 from kws.training.material import Sources, prepare
 
 KEYWORDS = ("open", "shut")
@@ -95,11 +97,10 @@ def test_the_calibration_set_covers_every_kind_of_audio(material):
 
 
 def test_a_loss_from_quantizing_is_refused(cnn, folder, monkeypatch):
-    def only_silence(material):
-        windows, record = calibration_set(material)
-        return windows[-2:-1], record
+    def spoiled(network, windows):
+        return to_tflite(keras.Model(network.input, -network.output), windows)
 
-    monkeypatch.setattr(calibrate, "calibration_set", only_silence)
+    monkeypatch.setattr(calibrate, "to_tflite", spoiled)
     with pytest.raises(KwsError, match=r"int8 loses .* --max-loss"):
         calibrate.recalibrate(Model.load(cnn), folder / "words", None, calibrate.Targets())
 

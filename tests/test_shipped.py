@@ -1,0 +1,41 @@
+"""The shipped models on the test splits. The bounds sit just under docs/model-card.md's figures."""
+
+import json
+
+import pytest
+from support import run_kws
+
+from kws import Model
+from kws.graph import Graph
+
+
+@pytest.mark.parametrize(
+    ("name", "weight_bytes", "macs"), [("default", 256_000, 6e6), ("tiny", 32_000, 1e6)]
+)
+def test_size(name, weight_bytes, macs):
+    graph = Graph.read(Model.load(name).tflite)
+    assert 0 < graph.weight_bytes <= weight_bytes
+    assert 0 < graph.macs <= macs
+
+
+@pytest.mark.parametrize(
+    ("name", "hop", "least", "most"),
+    [
+        ("default", 0.5, {"clip_accuracy": 0.95, "recall": 0.9}, {"false_accepts_per_hour": 5}),
+    ],
+)
+def test_scores(data, name, hop, least, most):
+    folders = [
+        data / "speech_commands_test",
+        "--speech",
+        data / "speech",
+        "--noise",
+        data / "noise",
+    ]
+    scores = json.loads(
+        run_kws("evaluate", *folders, "--model", name, "--hop", hop, "--json").stdout
+    )
+    for measure, bound in least.items():
+        assert scores[measure]["value"] >= bound, measure
+    for measure, bound in most.items():
+        assert scores[measure]["value"] <= bound, measure
