@@ -15,6 +15,7 @@ from kws.calibration.thresholds import set_thresholds
 from kws.errors import KwsError
 from kws.graph import Graph
 from kws.model import Model
+from kws.smoothing import SCORE_STEPS
 from kws.training import corpus, networks
 from kws.training.material import Material, Sources, Stretch, prepare
 
@@ -62,11 +63,28 @@ def quantized(model: Model, material: Material, most_loss_points: float) -> Mode
     return replace(model, provenance=model.provenance | facts)
 
 
-def with_thresholds(model: Model, speech: list[Stretch], per_hour: float) -> Model:
+def with_thresholds(
+    model: Model, material: Material, speech: list[Stretch], per_hour: float
+) -> Model:
     smoothing, record = set_thresholds(model, speech, per_hour)
     pairs = zip(model.keywords, smoothing.thresholds, strict=True)
     log.info("thresholds: %s", ", ".join(f"{word} {score:.2f}" for word, score in pairs))
+    reached = _share_reaching(model, material, smoothing.thresholds)
+    remedy = "; for more, raise --false-accepts-per-hour or train longer" if reached < 0.9 else ""
+    log.info("%.0f%% of validation keywords reach their threshold%s", 100 * reached, remedy)
     return replace(model, smoothing=smoothing, provenance=model.provenance | {"thresholds": record})
+
+
+def _share_reaching(model: Model, material: Material, thresholds: tuple[float, ...]) -> float:
+    """What the thresholds cost: roughly the recall to expect."""
+    network = open_network(model)
+    windows = (window for batch in material.validation_batches() for window in batch)
+    reached = [
+        int(network(window)[label]) + 128 >= thresholds[label] * SCORE_STEPS
+        for window, label in zip(windows, material.validation_labels, strict=True)
+        if label < len(thresholds)
+    ]
+    return sum(reached) / max(1, len(reached))
 
 
 def recalibrate(model: Model, data: Path, speech: Path | None, targets: Targets) -> Model:
@@ -75,4 +93,6 @@ def recalibrate(model: Model, data: Path, speech: Path | None, targets: Targets)
     with tempfile.TemporaryDirectory(prefix="kws-") as cache:
         material = prepare(Sources(data, speech), model.keywords, model.frontend, Path(cache))
         model = quantized(model, material, targets.most_loss_points)
-    return with_thresholds(model, stretches, targets.false_accepts_per_hour) if speech else model
+        if speech:
+            model = with_thresholds(model, material, stretches, targets.false_accepts_per_hour)
+    return model

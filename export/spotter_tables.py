@@ -37,6 +37,7 @@ def add_spotter(tables: ctext.Tables, job: Job) -> int:
         gate_score=smoothing.gate_steps,
         release_score=smoothing.release_steps,
         mean_ticks=smoothing.mean_ticks,
+        hold_ticks=smoothing.hold_ticks,
         refractory_ticks=smoothing.refractory_ticks,
     )
     tables.array("const char *const", "labels", 4, map(ctext.string, job.model.labels))

@@ -139,6 +139,7 @@ def _validate(model: Model) -> None:
         "window length": (frontend.window_frames, 1024),
         "mel filters": (frontend.bands, 256),
         "smoothing length": (smoothing.mean_ticks, 16),
+        "hold time": (smoothing.hold_ticks, 600),
         "refractory time": (smoothing.refractory_ticks, 600),
     }
     for name, (count, most) in counts.items():

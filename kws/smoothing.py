@@ -35,6 +35,7 @@ class Smoothing:
     mean_ticks: int = 5  # windows in the mean
     gate: float = 0.25  # the score that makes a window a candidate
     release: float = 0.3  # a word that fired may fire again once it has scored below this
+    hold_ticks: int = 10  # or once a window's length has passed, since it must be a new word
     refractory_ticks: int = 6  # no event follows another sooner than this
     log_odds_per_decade: float = 1.5  # this much off the thresholds: 10 times the false accepts
 
@@ -71,7 +72,7 @@ class Smoother:
         self._release = settings.release_steps
         self._run: deque[Sequence[int]] = deque(maxlen=settings.mean_ticks)
         self._last_tick = 0
-        self._quiet_until_tick = 0
+        self._quiet_until_tick = self._held_until_tick = 0
         self._held: int | None = None  # the keyword that fired and has not yet fallen
 
     def push(self, candidate: Candidate) -> Detection | None:
@@ -86,9 +87,10 @@ class Smoother:
             return None
         sums = [sum(column) for column in zip(*self._run, strict=True)]
         best = sums.index(max(sums))
-        if best == self._held or sums[best] < self._needed[best]:
+        held = best == self._held and tick < self._held_until_tick
+        if held or sums[best] < self._needed[best]:
             return None
-        self._held = best
+        self._held, self._held_until_tick = best, tick + self._settings.hold_ticks
         self._quiet_until_tick = tick + self._settings.refractory_ticks
         score = sums[best] / (SCORE_STEPS * self._settings.mean_ticks)
         return Detection(self._keywords[best], heard_samples / RATE_HZ, score)

@@ -18,10 +18,21 @@ def test_size(name, weight_bytes, macs):
     assert 0 < graph.macs <= macs
 
 
+DEFAULT_LEAST = {
+    "clip_accuracy": 0.96,
+    "recall": 0.925,
+    "recall_noisy": 0.8,
+    "recall_low_gain": 0.91,
+}
+DEFAULT_MOST = {"false_accepts_per_hour": 5, "extras": 0.005, "median_delay_s": 0.3}
+
+
 @pytest.mark.parametrize(
     ("name", "hop", "least", "most"),
     [
-        ("default", 0.5, {"clip_accuracy": 0.95, "recall": 0.9}, {"false_accepts_per_hour": 5}),
+        ("default", 0.5, DEFAULT_LEAST, DEFAULT_MOST),
+        ("default", 0.1, DEFAULT_LEAST, DEFAULT_MOST),
+        ("tiny", 0.5, {"clip_accuracy": 0.94, "recall": 0.89}, {"false_accepts_per_hour": 6}),
     ],
 )
 def test_scores(data, name, hop, least, most):

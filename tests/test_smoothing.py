@@ -24,8 +24,12 @@ def test_one_window_alone_does_not_fire():
     assert events([A, NEITHER, A, NEITHER, B]) == []
 
 
-def test_a_word_fires_once_however_long_it_stays():
-    assert events([A] * 30) == [("a", 2)]
+def test_a_word_fires_once_while_it_can_still_be_in_the_window():
+    assert events([A] * 11) == [("a", 2)]
+
+
+def test_a_word_that_outstays_the_window_was_said_again():
+    assert events([A] * 21) == [("a", 2), ("a", 12)]
 
 
 def test_a_word_does_not_fire_again_as_it_fades():

@@ -15,11 +15,29 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from kws.calibration.calibrate import Targets
 from kws.model import SHIPPED
+from kws.training.architectures import architecture
+from kws.training.batches import Mix
 from kws.training.corpus import COMMANDS, audio_files, word_folders
+from kws.training.fit import Schedule
 from kws.training.material import Sources, prepare
+from kws.training.pipeline import VERSIONS, train
 
-SCHEDULES = {"default": {"epochs": 210}, "tiny": {"epochs": 90, "word_loss": 0.1}}
+SCHEDULES = {"default": Schedule(epochs=210), "tiny": Schedule(epochs=90, word_loss=0.1)}
+# More speech, and more noise, once the words have been learned.
+FINISH_MIX = Mix(
+    keywords=0.5,
+    other_words=0.14,
+    cut_off=0.03,
+    run_together=0.09,
+    speech=0.22,
+    silence=0.02,
+    fragments=0.4,
+    noise_chance=0.7,
+    lowest_snr_db=-3,
+)
+FINISHES = {"default": Schedule(epochs=24, learning_rate=0.0015, seed=1, mix=FINISH_MIX)}
 # Read speech has a "yes" or "no" said on its own about twice an hour. A rate below that can be had
 # only by missing commands.
 FALSE_ACCEPTS_PER_HOUR = {"default": 3.5, "tiny": 5.0}
@@ -90,11 +108,6 @@ def gather(data: Path, work: Path) -> Sources:
 
 
 def build(name: str, sources: Sources, work: Path) -> None:
-    from kws.calibration.calibrate import Targets
-    from kws.training.architectures import architecture
-    from kws.training.fit import Schedule
-    from kws.training.pipeline import VERSIONS, train
-
     if name in ("features", "babbler"):
         material = prepare(
             sources, None, architecture("default").frontend(), work / "cache", VERSIONS
@@ -109,7 +122,8 @@ def build(name: str, sources: Sources, work: Path) -> None:
         sources,
         out,
         arch=name,
-        schedule=Schedule(**SCHEDULES[name]),
+        schedule=SCHEDULES[name],
+        finish=FINISHES.get(name),
         targets=Targets(FALSE_ACCEPTS_PER_HOUR[name]),
         cache=work / "cache",
     )

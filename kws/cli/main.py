@@ -39,6 +39,7 @@ _TRAIN_PACKAGES = (
     "tensorflow",
     "tqdm",
 )
+_NEED_TRAIN_EXTRA = ("calibrate", "learn", "train")
 _EXTRA_OF_PACKAGE = dict.fromkeys(_TRAIN_PACKAGES, "train") | {
     "onnx": "onnx",
     "onnxruntime": "onnx",
@@ -69,11 +70,12 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
 def main(argv: Sequence[str] | None = None) -> int:
     # Our matrices are small: a BLAS thread pool only costs start-up time and idle spinning.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    argv = sys.argv[1:] if argv is None else argv
     log = logging.getLogger("kws")
     log.handlers, log.propagate = [logging.StreamHandler()], False
     log.setLevel(logging.INFO)
     try:
-        args = _parse(sys.argv[1:] if argv is None else argv)
+        args = _parse(argv)
         status: int = args.run(args) or 0
         sys.stdout.flush()
         return status
@@ -85,6 +87,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except ModuleNotFoundError as error:
         package = (error.name or "").partition(".")[0]
         if extra := _EXTRA_OF_PACKAGE.get(package):
+            extra = "train" if argv[0] in _NEED_TRAIN_EXTRA else extra  # it brings onnx too
             problem = f"{package} is not installed: in the kws checkout, pip install '.[{extra}]'"
         elif package == "ai_edge_litert":
             problem = "this needs ai-edge-litert, which has no 32-bit build: use a 64-bit machine"

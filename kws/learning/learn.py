@@ -1,5 +1,6 @@
 """Takes of new words to an ordinary int8 model."""
 
+import math
 import tempfile
 from collections import Counter
 from collections.abc import Sequence
@@ -22,9 +23,10 @@ from kws.training.batches import Mix
 from kws.training.corpus import log
 from kws.training.fit import Schedule, fit
 from kws.training.pipeline import float_model
+from kws.windows import Grid
 
 SCHEDULE = Schedule(
-    epochs=10,
+    epochs=8,
     epoch_examples=8192,
     learning_rate=0.001,
     weight_decay=0.0,
@@ -96,7 +98,8 @@ def learn(request: Request) -> tuple[Model, Verdict]:
             "credits": base.provenance.get("credits", []),
         }
         # A long phrase lies whole in fewer windows than a command does.
-        smoothing = replace(model.smoothing, mean_ticks=4, gate=0.15)
+        window_ticks = math.ceil(model.frontend.window_frames / Grid.of(model.frontend).tick_frames)
+        smoothing = replace(model.smoothing, mean_ticks=4, gate=0.15, hold_ticks=window_ticks)
         model = replace(model, smoothing=smoothing, provenance=model.provenance | provenance)
         model = quantized(model, material, request.targets.most_loss_points)
         if real := bool(material.validation_speech):

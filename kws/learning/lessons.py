@@ -10,6 +10,7 @@ import numpy as np
 from kws.arrays import Codes
 from kws.backends import open_network
 from kws.frontend import RATE_HZ, FrontEnd
+from kws.learning import voices
 from kws.learning.babbler import OTHER_WORD, RUNNING_SPEECH, WORD_FRAMES, babble
 from kws.learning.impostors import impostor
 from kws.learning.synthetic import chatter
@@ -21,6 +22,7 @@ from kws.training.acoustics import made_up_calls
 from kws.training.corpus import COMMANDS, TRAIN, Clip
 from kws.training.material import Material, Recorder, Stretch, split_recordings
 from kws.training.tape import Entry, Tape, word_bounds
+from kws.windows import fit_clip
 
 _WORD_VERSIONS = 600  # of each word, over all of its takes
 _IMPOSTORS = 4000
@@ -148,6 +150,9 @@ def _made_up_words(
     keeping = any(command in keywords for command in COMMANDS)
     counts = {OTHER_WORD: 600} | dict.fromkeys(COMMANDS, 600 if keeping else 40)
     made = [codes for word, n in counts.items() for codes in babble(word, n, WORD_FRAMES, rng)]
+    if keeping:  # or the synthesized chatter would teach that such voices never say a command
+        spoken = voices.espeak(COMMANDS * 40, rng) if voices.has_espeak() else []
+        made += [base.frontend.codes(fit_clip(s, base.frontend.window_samples)) for s in spoken]
     network = open_network(base)
     heard = [base.labels[network(codes).argmax()] if keeping else UNKNOWN for codes in made]
     for label in sorted(set(heard) - {SILENCE}):

@@ -1,7 +1,6 @@
 """Takes of a typed phrase, and of phrases that nearly sound like it."""
 
 import re
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,7 +50,7 @@ def near_miss(phrase: str, rng: np.random.Generator) -> str:
 
 def chatter(rng: np.random.Generator) -> list[Floats]:
     """About half an hour of nonsense sentences, whose sounds are crisper than the babbler's."""
-    if not shutil.which("espeak-ng"):
+    if not voices.has_espeak():
         log.warning("espeak-ng is not installed: with it, the model would make fewer false accepts")
         return []
 

@@ -37,11 +37,15 @@ _VARIANTS = (
 )
 
 
+def has_espeak() -> bool:
+    return bool(shutil.which("espeak-ng"))
+
+
 def espeak(
     texts: Sequence[str], rng: np.random.Generator, language: str | None = None
 ) -> list[Floats]:
     """Each text in a random voice, pace and pitch. English unless `language` is given."""
-    if not shutil.which("espeak-ng"):
+    if not has_espeak():
         raise KwsError("espeak-ng is not installed: sudo apt-get install espeak-ng")
     takes = []
     for text in texts:

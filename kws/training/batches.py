@@ -32,6 +32,7 @@ class Mix:
     silence: float = 0.03
     overhang: float = 0.5  # the share of a word that may be still to come when it is recognized
     nearest_neighbour: float = 0.3  # the least gap to another word, as a share of the window
+    fragments: float = 0.0  # the share of speech that is cut down to a word's length
     noise_chance: float = 0.6
     lowest_snr_db: float = 0.0
     mask_chance: float = 0.15
@@ -175,8 +176,23 @@ class Batches:
             hard = rng.choice(self.hard_speech, count * 3 // 5)
             hard[:, 1] += rng.integers(-3, 4, len(hard))
             places[: len(hard)] = hard
-        codes = self._material.speech.windows(places, self._frames)
-        return self._as(self._unknown, power_from_codes(codes))
+        power = power_from_codes(self._material.speech.windows(places, self._frames))
+        if fragments := int(count * self._mix.fragments):
+            power[-fragments:] = self._fragments(fragments, rng)
+        return self._as(self._unknown, power)
+
+    def _fragments(self, count: int, rng: np.random.Generator) -> Floats:
+        """Speech with a pause made before it, after it or both: that is where false accepts are."""
+        power = self._talk(count, rng)
+        lengths = rng.uniform(12, 28, (count, 1))
+        starts = rng.random((count, 1)) * (self._frames - lengths)
+        time = np.arange(self._frames)
+        before = (starts - time) * (rng.random((count, 1)) < 0.8)
+        after = (time - starts - lengths) * (rng.random((count, 1)) < 0.8)
+        fade_db = np.maximum(before, after).clip(0) * rng.uniform(4, 15, (count, 1))
+        background = np.quantile(power, 0.1, axis=1, keepdims=True) * decibels(rng, -15, 0, count)
+        faded: Floats = power * (10 ** (-fade_db[..., None] / 10)).astype(np.float32) + background
+        return faded
 
     def _silence(self, count: int, rng: np.random.Generator) -> _Examples:
         # Noise also starts and stops within a window, and some streams are exact zeros.

@@ -33,23 +33,42 @@ def train(
     words: Sequence[str] | None = None,
     schedule: Schedule,
     targets: Targets,
+    finish: Schedule | None = None,
     cache: Path | None = None,
 ) -> Model:
     """Train, calibrate and save. The same call after an interruption carries on where it was.
 
-    Features and checkpoints go in `cache`, or else in a folder beside `out` that success removes.
+    `finish` is a second stage, which starts from the weights of the first. Features and checkpoints
+    go in `cache`, or else in a folder beside `out` that success removes.
     """
     design = architecture(arch)
     work = cache or out.with_name(f".{out.name}.work")
     material = prepare(sources, words, design.frontend(), work, VERSIONS)
     log.info("learning %s from %d clips", ", ".join(material.keywords), len(material.clips))
-    checkpoint = work / f"checkpoint-{fingerprint([], material.key, design, schedule)}.npz"
-    network, history = fit(design.layers, material, schedule, checkpoint)
+
+    def checkpoint(*stages: Schedule) -> Path:
+        return work / f"checkpoint-{fingerprint([], material.key, design, *stages)}.npz"
+
+    network, history = fit(design.layers, material, schedule, checkpoint(schedule))
+    training: dict[str, object] = {"architecture": arch, **asdict(schedule)}
+    if finish:
+        weights = network.get_weights()
+        network, more = fit(
+            design.layers,
+            material,
+            finish,
+            checkpoint(schedule, finish),
+            lambda new: new.set_weights(weights),
+        )
+        history += more
+        training["finish"] = asdict(finish)
+    training["history"] = history
     _favour_keywords(network)
-    training = {"architecture": arch, **asdict(schedule), "history": history}
     model = float_model(network, design.layers, material, training)
     model = quantized(model, material, targets.most_loss_points)
-    model = with_thresholds(model, material.validation_speech, targets.false_accepts_per_hour)
+    model = with_thresholds(
+        model, material, material.validation_speech, targets.false_accepts_per_hour
+    )
     model.save(out)
     if cache is None:
         shutil.rmtree(work)

@@ -13,6 +13,7 @@ import pytest
 from ai_edge_litert import schema_py_generated as schema
 from exported import eager, firmware_of, words
 
+from kws.calibration.onnx_network import to_onnx
 from kws.errors import KwsError
 from kws.export.bundle import Job
 from kws.export.known_answers import reference_network
@@ -143,7 +144,6 @@ def begin_with_a_relu6(network):
     ("target", "change", "name"),
     [
         ("c", end_in_a_sigmoid, "LOGISTIC"),
-        ("onnx", end_in_a_sigmoid, "LOGISTIC"),
         ("tflm", end_in_a_sigmoid, "LOGISTIC"),
         ("arduino", begin_with_a_relu6, "CONV_2D with RELU6"),
     ],
@@ -154,3 +154,5 @@ def test_what_a_target_lacks_is_refused_by_name(target, change, name, tmp_path):
         export(job, target, tmp_path)
     assert not any(tmp_path.iterdir())
     export(job, "tflite", tmp_path)
+    with pytest.raises(KwsError, match=name):
+        to_onnx(job.model.tflite)

@@ -32,10 +32,10 @@ int kws_smoother_push(kws_smoother_t *s, uint64_t tick, const uint8_t *scores)
     for (int k = 1; k < KWS_KEYWORDS; k++) {
         if (kws_smoother_sum(s, k) > kws_smoother_sum(s, best)) best = k;
     }
-    if (best == s->held || kws_smoother_sum(s, best) < kws_threshold_sums[best]) {
-        return KWS_NO_KEYWORD;
-    }
+    const int held = best == s->held && tick < s->held_until_tick;
+    if (held || kws_smoother_sum(s, best) < kws_threshold_sums[best]) return KWS_NO_KEYWORD;
     s->held = best;
+    s->held_until_tick = tick + KWS_HOLD_TICKS;
     s->quiet_until_tick = tick + KWS_REFRACTORY_TICKS;
     return best;
 }
