@@ -2,7 +2,6 @@
 
 import argparse
 import logging
-from dataclasses import replace
 from pathlib import Path
 
 from kws.cli import calibrate, options
@@ -54,7 +53,7 @@ def run(args: argparse.Namespace) -> None:
     options.check_model_out(args.out)
 
     from kws.calibration.calibrate import Targets
-    from kws.learning.learn import SCHEDULE, Request, learn
+    from kws.learning.learn import Request, learn
     from kws.learning.synthetic import Script
 
     model, verdict = learn(
@@ -65,7 +64,7 @@ def run(args: argparse.Namespace) -> None:
             speech=args.speech,
             noise=args.noise,
             targets=Targets(args.false_accepts_per_hour, args.max_loss),
-            schedule=replace(SCHEDULE, seed=args.seed),
+            seed=args.seed,
         )
     )
     model.save(args.out)

@@ -25,7 +25,7 @@ from kws.training.fit import Schedule, fit
 from kws.training.pipeline import float_model
 from kws.windows import Grid
 
-SCHEDULE = Schedule(
+_SCHEDULE = Schedule(
     epochs=8,
     epoch_examples=8192,
     learning_rate=0.001,
@@ -44,7 +44,9 @@ SCHEDULE = Schedule(
         lowest_snr_db=-3,
     ),
 )
-FROZEN_CONVOLUTIONS = 4  # the stem
+# With many takes there is less to lose by moving far from the shipped weights.
+_LONG_SCHEDULE, _PLENTY_OF_TAKES = replace(_SCHEDULE, epochs=14, learning_rate=0.002), 50
+_FROZEN_CONVOLUTIONS = 4  # the stem
 
 
 @dataclass(frozen=True)
@@ -55,11 +57,11 @@ class Request:
     speech: Path | None = None
     noise: Path | None = None
     targets: Targets = field(default_factory=Targets)
-    schedule: Schedule = SCHEDULE
+    seed: int = 0
 
 
 def learn(request: Request) -> tuple[Model, Verdict]:
-    base, seed = Model.load("default"), request.schedule.seed
+    base, seed = Model.load("default"), request.seed
     rng = np.random.default_rng([seed, 1])  # not the stream that the lessons are drawn from
     keep = tuple(dict.fromkeys(map(corpus.normal_word, request.keep)))
     if strangers := [word for word in keep if word not in base.keywords]:
@@ -70,6 +72,8 @@ def learn(request: Request) -> tuple[Model, Verdict]:
     words = _checked_words(takes, [*asked, *request.script.words], keep)
     taught, held_out = _hold_out(takes, rng)
     keywords = tuple(dict.fromkeys((*words, *keep)))
+    plenty = sum(take.path != SYNTHESIZED for take in taught) >= _PLENTY_OF_TAKES
+    schedule = replace(_LONG_SCHEDULE if plenty else _SCHEDULE, seed=seed)
     log.info("learning %s from %d takes", ", ".join(words), len(taught))
 
     with tempfile.TemporaryDirectory(prefix="kws-") as folder:
@@ -88,10 +92,10 @@ def learn(request: Request) -> tuple[Model, Verdict]:
         network, history = fit(
             base.layers,
             material,
-            request.schedule,
+            schedule,
             start_from=lambda new: _inherit(new, base, keywords),
         )
-        training = {"started_from": "default", **asdict(request.schedule), "history": history}
+        training = {"started_from": "default", **asdict(schedule), "history": history}
         model = float_model(network, base.layers, material, training)
         provenance = {
             "data": {"takes": Counter(take.word for take in taught)},
@@ -144,7 +148,7 @@ def _inherit(network: networks.KerasModel, base: Model, keywords: Sequence[str])
     for number, (layer, source) in enumerate(zip(layers, shipped, strict=True)):
         layer.set_weights(source.get_weights())
         is_normalization = number % 2
-        layer.trainable = not is_normalization and number // 2 >= FROZEN_CONVOLUTIONS
+        layer.trainable = not is_normalization and number // 2 >= _FROZEN_CONVOLUTIONS
     kernel, bias = last.get_weights()
     old_kernel, old_bias = shipped_last.get_weights()
     for index, label in enumerate((*keywords, UNKNOWN, SILENCE)):
