@@ -25,7 +25,6 @@ install_python() {
     [ "$stamp" -nt "$ROOT/pyproject.toml" ] && [ "$stamp" -nt "$ROOT/constraints.txt" ] && return
     echo "installing kws into $VENV" >&2
     [ -x "$VENV/bin/pip" ] || python3 -m venv "$VENV"
-    "$VENV/bin/pip" install --quiet 'pip>=24' >&2 # older ones trip over an extra that names others
     "$VENV/bin/pip" install --quiet "$@" >&2
     touch "$stamp"
 }

@@ -47,7 +47,10 @@ def quantized(model: Model, material: Material, most_loss_points: float) -> Mode
         100 * before,
         100 * after,
     )
-    if 100 * (before - after) > most_loss_points:
+    # Among few clips, a few borderline ones that fall either way can make up a point by chance.
+    changed = np.sum((truth == float_guesses) != (truth == int8_guesses))
+    beyond_chance = (before - after) * len(truth) > 2 * np.sqrt(changed)
+    if 100 * (before - after) > most_loss_points and beyond_chance:
         raise KwsError(
             f"int8 loses {100 * (before - after):.2f} points of accuracy, more than "
             f"{most_loss_points:g}: calibrate on more varied audio, or accept it with --max-loss"

@@ -112,6 +112,8 @@ def judge(
         least = least if real else max(least, _LEAST_WITHOUT_SPEECH)
         if word not in takes:  # a kept command, whose made-up examples are a poor guide
             return max(least, _LEAST_WHEN_KEPT)
+        if len(takes[word]) < _ENOUGH_HELD_OUT or takes[word][0].path == SYNTHESIZED:
+            return least  # such takes cannot show that there is room
         scans = quiet[word] + loud[word]
 
         def recall(score: float) -> float:

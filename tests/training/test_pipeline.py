@@ -30,6 +30,8 @@ def folder(tmp_path_factory):
         for speaker in range(24):
             samples = say(word, f"en-us+m{speaker % 4 + 1}", 120 + 2 * speaker, 30 + speaker)
             soundfile.write(folder / "words" / word / f"s{speaker}_nohash_0.wav", samples, RATE_HZ)
+    held_out = [f"{w}/s{s}_nohash_0.wav" for w in (*KEYWORDS, "banana") for s in (3, 8, 14, 21)]
+    (folder / "words/validation_list.txt").write_text("\n".join(held_out))
     (folder / "speech").mkdir()
     soundfile.write(folder / "speech/talk.wav", np.tile(say(SENTENCE), 3), RATE_HZ)
     return folder
