@@ -34,8 +34,8 @@ class Smoothing:
     thresholds: tuple[float, ...]  # per keyword, on the mean score
     mean_ticks: int = 5  # windows in the mean
     gate: float = 0.25  # the score that makes a window a candidate
-    release: float = 0.3  # a word that fired may fire again once it has scored below this
-    hold_ticks: int = 10  # or once a window's length has passed, since it must be a new word
+    release: float = 0.3  # a word that fired has gone once it scores below this
+    hold_ticks: int = 10  # it cannot fire again while it may still be in the window
     refractory_ticks: int = 6  # no event follows another sooner than this
     log_odds_per_decade: float = 1.5  # this much off the thresholds: 10 times the false accepts
 
@@ -73,6 +73,7 @@ class Smoother:
         self._run: deque[Sequence[int]] = deque(maxlen=settings.mean_ticks)
         self._last_tick = 0
         self._quiet_until_tick = self._held_until_tick = 0
+        self._fired: int | None = None
         self._held: int | None = None  # the keyword that fired and has not yet fallen
 
     def push(self, candidate: Candidate) -> Detection | None:
@@ -87,10 +88,11 @@ class Smoother:
             return None
         sums = [sum(column) for column in zip(*self._run, strict=True)]
         best = sums.index(max(sums))
-        held = best == self._held and tick < self._held_until_tick
-        if held or sums[best] < self._needed[best]:
+        repeat = best == self._fired and tick <= self._held_until_tick
+        if repeat or sums[best] < self._needed[best]:
             return None
-        self._held, self._held_until_tick = best, tick + self._settings.hold_ticks
+        self._held = self._fired = best
+        self._held_until_tick = tick + self._settings.hold_ticks
         self._quiet_until_tick = tick + self._settings.refractory_ticks
         score = sums[best] / (SCORE_STEPS * self._settings.mean_ticks)
         return Detection(self._keywords[best], heard_samples / RATE_HZ, score)

@@ -29,7 +29,7 @@ def test_a_word_fires_once_while_it_can_still_be_in_the_window():
 
 
 def test_a_word_that_outstays_the_window_was_said_again():
-    assert events([A] * 21) == [("a", 2), ("a", 12)]
+    assert events([A] * 21) == [("a", 2), ("a", 13)]
 
 
 def test_a_word_does_not_fire_again_as_it_fades():
@@ -38,7 +38,11 @@ def test_a_word_does_not_fire_again_as_it_fades():
 
 @pytest.mark.parametrize("between", [NEITHER, (40, 0)])
 def test_a_word_fires_again_after_its_score_falls(between):
-    assert events([A] * 9 + [between] + [A] * 9) == [("a", 2), ("a", 12)]
+    assert events([A] * 9 + [between] + [A] * 9) == [("a", 2), ("a", 13)]
+
+
+def test_a_dip_within_a_word_does_not_fire_it_again():
+    assert events([A] * 6 + [NEITHER] + [A] * 4) == [("a", 2)]
 
 
 def test_the_tail_of_a_word_is_not_another_word():

@@ -6,7 +6,7 @@
 void kws_smoother_init(kws_smoother_t *s)
 {
     memset(s, 0, sizeof *s);
-    s->held = KWS_NO_KEYWORD;
+    s->held = s->fired = KWS_NO_KEYWORD;
 }
 
 uint16_t kws_smoother_sum(const kws_smoother_t *s, int keyword)
@@ -32,9 +32,9 @@ int kws_smoother_push(kws_smoother_t *s, uint64_t tick, const uint8_t *scores)
     for (int k = 1; k < KWS_KEYWORDS; k++) {
         if (kws_smoother_sum(s, k) > kws_smoother_sum(s, best)) best = k;
     }
-    const int held = best == s->held && tick < s->held_until_tick;
-    if (held || kws_smoother_sum(s, best) < kws_threshold_sums[best]) return KWS_NO_KEYWORD;
-    s->held = best;
+    const int repeat = best == s->fired && tick <= s->held_until_tick;
+    if (repeat || kws_smoother_sum(s, best) < kws_threshold_sums[best]) return KWS_NO_KEYWORD;
+    s->held = s->fired = best;
     s->held_until_tick = tick + KWS_HOLD_TICKS;
     s->quiet_until_tick = tick + KWS_REFRACTORY_TICKS;
     return best;

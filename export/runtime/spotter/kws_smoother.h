@@ -17,6 +17,7 @@ typedef struct {
     uint64_t last_tick;
     uint64_t quiet_until_tick;
     uint64_t held_until_tick;
+    int fired; /* the last keyword to fire */
     int held; /* the keyword that fired and has not yet fallen */
     uint32_t next_row;
     uint8_t run[KWS_MEAN_TICKS][KWS_KEYWORDS]; /* a ring of consecutive candidates */
