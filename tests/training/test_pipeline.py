@@ -15,7 +15,6 @@ from kws.calibration.selection import calibration_set
 from kws.cli.main import main
 from kws.training import fit, networks
 from kws.training.architectures import ARCHITECTURES
-from kws.training.framework import keras
 from kws.training.material import Sources, prepare
 
 KEYWORDS = ("open", "shut")
@@ -100,7 +99,12 @@ def test_the_calibration_set_covers_every_kind_of_audio(material):
 
 def test_a_loss_from_quantizing_is_refused(cnn, folder, monkeypatch):
     def spoiled(network, windows):
-        return to_tflite(keras.Model(network.input, -network.output), windows)
+        last = network.layers[-1]
+        weights = last.get_weights()
+        last.set_weights([-array for array in weights])
+        upside_down = to_tflite(network, windows)
+        last.set_weights(weights)
+        return upside_down
 
     monkeypatch.setattr(calibrate, "to_tflite", spoiled)
     with pytest.raises(KwsError, match=r"int8 loses .* --max-loss"):
