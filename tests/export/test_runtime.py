@@ -193,7 +193,7 @@ def test_awkward_labels_stay_text_through_cmake_and_the_example(tmp_path):
     [
         ("kws_frontend.c", "(a.im >> 1) - b.im", "(a.im >> 1) + b.im", "front end"),
         ("kws_convolve.c", "t.gb += g[3] * b[3]", "t.gb += g[3] * b[2]", "network"),
-        ("kws_smoother.c", "s->held = best;", "", "smoother"),
+        ("kws_smoother.c", "s->held = s->fired = best;", "", "smoother"),
     ],
 )
 def test_the_self_test_names_the_stage_that_is_wrong(file, right, wrong, stage, tmp_path):
