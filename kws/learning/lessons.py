@@ -9,7 +9,7 @@ import numpy as np
 
 from kws.arrays import Codes
 from kws.backends import open_network
-from kws.frontend import RATE_HZ, FrontEnd
+from kws.frontend import RATE_HZ, SILENT_CODE, FrontEnd
 from kws.learning import voices
 from kws.learning.babbler import OTHER_WORD, RUNNING_SPEECH, WORD_FRAMES, babble
 from kws.learning.impostors import impostor
@@ -76,15 +76,9 @@ def prepare_lessons(
         clips.append(Clip(Path(), word, ""))
 
     def impostors(count: int) -> list[Entry]:
-        frames = 2 * frontend.window_frames
-        places = np.stack(
-            [
-                rng.integers(len(made_up), size=count),
-                rng.integers(_BABBLE_FRAMES - frontend.window_frames, size=count),
-            ],
-            1,
-        )
-        talk = made_up.windows(places, frames // 2)
+        streams = rng.integers(len(made_up), size=count)
+        starts = rng.integers(_BABBLE_FRAMES - frontend.window_frames, size=count)
+        talk = made_up.windows(np.stack([streams, starts], axis=1), frontend.window_frames)
         return [impostor(spoken[rng.integers(len(spoken))], codes, rng) for codes in talk]
 
     add("_impostors", impostors(_IMPOSTORS))
@@ -166,5 +160,5 @@ def _entry(codes: Codes) -> Entry:
 
 def _centred(entry: Entry, frames: int) -> Entry:
     start = (entry.word_start + entry.word_end - frames) // 2 + frames
-    padded = np.pad(entry.codes, ((frames, frames), (0, 0)), constant_values=-128)
+    padded = np.pad(entry.codes, ((frames, frames), (0, 0)), constant_values=SILENT_CODE)
     return Entry(padded[start : start + frames], entry.source)
