@@ -71,8 +71,10 @@ def with_thresholds(
 ) -> Model:
     smoothing, record = set_thresholds(model, speech, per_hour)
     pairs = zip(model.keywords, smoothing.thresholds, strict=True)
-    log.info("thresholds: %s", ", ".join(f"{word} {score:.2f}" for word, score in pairs))
-    reached = _share_reaching(model, material, smoothing.thresholds)
+    log.info("thresholds amid talk: %s", ", ".join(f"{word} {score:.2f}" for word, score in pairs))
+    log.info("threshold in calm: %.2f at most", smoothing.calm_threshold)
+    calm = tuple(min(smoothing.calm_threshold, score) for score in smoothing.thresholds)
+    reached = _share_reaching(model, material, calm)
     remedy = "; for more, raise --false-accepts-per-hour or train longer" if reached < 0.9 else ""
     log.info("%.0f%% of validation keywords reach their threshold%s", 100 * reached, remedy)
     return replace(model, smoothing=smoothing, provenance=model.provenance | {"thresholds": record})

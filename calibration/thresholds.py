@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 UNCALIBRATED = 0.8
 LOWEST, HIGHEST = 0.5, 0.99
 _HIGHEST_GUESS = 0.88  # recall falls steeply above this, so only counted events may push past it
+CALM = 0.72  # at one false accept an hour; any lower, and over 0.5% of commands fire a wrong word
 _SPEEDS = (1.0, 0.9, 1.1)  # other speeds stand in for other speakers
 _WEAK_LOG_ODDS, _LOG_ODDS_STEP = -1.0, 0.25
 _PRIOR_SLOPE, _PRIOR_EVENTS = 0.7, 5
@@ -74,7 +75,8 @@ def fit_thresholds(model: Model, recordings: list[Recording], per_hour: float) -
 
     def at(log_odds: Floats) -> Smoothing:
         scores = np.broadcast_to(1 / (1 + np.exp(-log_odds)), len(keywords))
-        return replace(model.smoothing, thresholds=tuple(scores.round(4).tolist()))
+        thresholds = tuple(scores.round(4).tolist())
+        return replace(model.smoothing, thresholds=thresholds, calm_threshold=1.0)
 
     def counts(log_odds: Floats) -> Floats:
         smoothing = at(log_odds)
@@ -105,7 +107,25 @@ def fit_thresholds(model: Model, recordings: list[Recording], per_hour: float) -
         log_odds = np.maximum(log_odds, extrapolated.clip(None, _log_odds(_HIGHEST_GUESS)))
     if counts(log_odds).sum() > allowed:
         log.warning("even the highest thresholds give more false accepts than asked: train longer")
-    return replace(at(log_odds), log_odds_per_decade=round(slope * math.log(10), 3))
+    smoothing = replace(at(log_odds), log_odds_per_decade=round(slope * math.log(10), 3))
+    return _eased_in_calm(keywords, smoothing, recordings, per_hour)
+
+
+def _eased_in_calm(
+    keywords: Sequence[str], strict: Smoothing, recordings: list[Recording], per_hour: float
+) -> Smoothing:
+    """With the lowest calm threshold that adds no event to those in `recordings`."""
+
+    def at(log_odds: float) -> Smoothing:
+        return replace(strict, calm_threshold=round(1 / (1 + math.exp(-log_odds)), 4))
+
+    def events(smoothing: Smoothing) -> int:
+        return sum(len(one.detections(keywords, smoothing)) for one in recordings)
+
+    # Talk holds few pauses, so it cannot show how low is safe: a stricter rate raises the floor.
+    floor = _log_odds(CALM) - strict.log_odds_per_decade * min(0, math.log10(per_hour))
+    allowed = events(strict)
+    return at(_least(lambda low: events(at(low)) <= allowed, floor, max(floor, _log_odds(HIGHEST))))
 
 
 def _log_odds(score: float) -> float:

@@ -5,13 +5,14 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kws import talk
 from kws.errors import KwsError
 from kws.export import ctext
 from kws.export.bundle import Job
 from kws.frontend import CODE_AT_0_DB, CODES_PER_DB, RATE_HZ
 
 _BACKLOG_S = 1.0  # how far the network may fall behind the microphone
-_BOOKKEEPING_BYTES = 96  # the state's counters and flags
+_BOOKKEEPING_BYTES = 128  # the state's counters and flags
 
 
 def add_spotter(tables: ctext.Tables, job: Job) -> int:
@@ -39,9 +40,14 @@ def add_spotter(tables: ctext.Tables, job: Job) -> int:
         mean_ticks=smoothing.mean_ticks,
         hold_ticks=smoothing.hold_ticks,
         refractory_ticks=smoothing.refractory_ticks,
+        talk_score=talk.SPEECH_SCORE,
+        talk_least_ticks=talk.least_talk_ticks(grid, frontend.window_frames),
+        talk_margin_codes=talk.MARGIN_CODES,
+        talk_ticks_per_code=talk.TICKS_PER_CODE,
     )
     tables.array("const char *const", "labels", 4, map(ctext.string, job.model.labels))
-    tables.array("const uint16_t", "threshold_sums", 2, smoothing.threshold_sums)
+    for name, sums in zip(("calm_sums", "talk_sums"), smoothing.threshold_sums, strict=True):
+        tables.array("const uint16_t", name, 2, sums)
     _add_transform(tables, frontend.frame_samples)
     _add_mel_filters(tables, job)
     return (

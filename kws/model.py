@@ -149,7 +149,7 @@ def _validate(model: Model) -> None:
     _require(all(isinstance(word, str) and word for word in model.keywords), "labels")
     _require(len(set(model.labels)) == len(model.labels), "labels")
     _require(len(smoothing.thresholds) == len(model.keywords) > 0, "thresholds")
-    scores = (*smoothing.thresholds, smoothing.gate, smoothing.release)
+    scores = (*smoothing.thresholds, smoothing.calm_threshold, smoothing.gate, smoothing.release)
     _require(all(0 < score <= 1 for score in scores), "thresholds")
     _require(0 <= smoothing.log_odds_per_decade <= 20, "sensitivity scale")
 

@@ -14,6 +14,7 @@ from kws.backends import Network
 from kws.errors import KwsError
 from kws.frontend import INT16_SCALE, SILENT_CODE, FrontEnd
 from kws.smoothing import Candidate, Smoothing
+from kws.talk import Talk
 from kws.windows import Grid
 
 _INT16: np.dtype[np.int16] = np.dtype(np.int16)
@@ -27,7 +28,6 @@ class Scanner:
         self, frontend: FrontEnd, network: Network, grid: Grid, smoothing: Smoothing
     ) -> None:
         self._frontend, self._network, self._grid = frontend, network, grid
-        self._keywords = len(smoothing.thresholds)
         self._gate = smoothing.gate_steps - 128  # as the network's int8
         self._overlap = frontend.frame_samples - frontend.step_samples
         most_ticks = grid.next_hop(0)
@@ -41,6 +41,7 @@ class Scanner:
         self._samples.fill(0)
         self._codes.fill(SILENT_CODE)
         self._tick = 0
+        self._talk = Talk(self._grid, self._frontend.window_frames)
         # Samples wait as bytes, which take a tenth of the time that numpy takes to convert a chunk.
         self._waiting = bytearray()
         self._dtype: np.dtype[Any] = _INT16  # until the first floats arrive
@@ -103,14 +104,19 @@ class Scanner:
         self._tick += ticks
 
         found: list[Candidate] = []
+        newest = codes[-self._frontend.window_frames :]
         for back in range(ticks):
             end = len(codes) - back * self._grid.tick_frames
-            scores = self._network(codes[end - self._frontend.window_frames : end]).tolist()
-            del scores[self._keywords :]
+            *scores, unknown, _ = self._network(codes[end - len(newest) : end]).tolist()
+            if not back:
+                self._talk.hear(self._tick, newest, unknown + 128)
             if max(scores) < self._gate:
                 break
             heard = self._tick * self._grid.tick_samples
-            found.insert(0, Candidate(self._tick - back, heard, [s + 128 for s in scores]))
+            amid_talk = self._talk.covers(self._tick, newest)
+            found.insert(
+                0, Candidate(self._tick - back, heard, [s + 128 for s in scores], amid_talk)
+            )
         self._wait_for(self._tick + 1 if found else self._grid.next_hop(self._tick))
         return found
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -27,11 +27,13 @@ class Candidate(NamedTuple):
     tick: int  # at which the window ends
     heard_samples: int  # how much audio had arrived when it was scored
     scores: Sequence[int]  # per keyword, out of SCORE_STEPS
+    amid_talk: bool = False
 
 
 @dataclass(frozen=True)
 class Smoothing:
     thresholds: tuple[float, ...]  # per keyword, on the mean score
+    calm_threshold: float = 1.0  # enough for any keyword that is not amid talk
     mean_ticks: int = 5  # windows in the mean
     gate: float = 0.25  # the score that makes a window a candidate
     release: float = 0.3  # a word that fired has gone once it scores below this
@@ -44,8 +46,12 @@ class Smoothing:
         if not 0 <= sensitivity <= 1:
             raise KwsError(f"a sensitivity of {sensitivity:g} is out of range: use 0 to 1")
         odds = math.exp((DEFAULT_SENSITIVITY - sensitivity) * 2 * self.log_odds_per_decade)
-        moved = tuple(p * odds / (1 + p * (odds - 1)) for p in self.thresholds)
-        return replace(self, thresholds=moved)
+        return self.mapped(lambda p: p * odds / (1 + p * (odds - 1)))
+
+    def mapped(self, change: Callable[[float], float]) -> "Smoothing":
+        """With every threshold changed."""
+        changed = tuple(map(change, self.thresholds))
+        return replace(self, thresholds=changed, calm_threshold=change(self.calm_threshold))
 
     @property
     def gate_steps(self) -> int:
@@ -56,10 +62,14 @@ class Smoothing:
         return math.ceil(self.release * SCORE_STEPS)
 
     @property
-    def threshold_sums(self) -> list[int]:
-        """Thresholds on the sum of scores, capped at what int8 can reach so that 1.0 can fire."""
+    def threshold_sums(self) -> tuple[list[int], list[int]]:
+        """In calm, and amid talk. They are capped at what int8 can reach, so that 1.0 can fire."""
         most = (SCORE_STEPS - 1) * self.mean_ticks
-        return [min(most, math.ceil(p * SCORE_STEPS * self.mean_ticks)) for p in self.thresholds]
+        calm, *talk = (
+            min(most, math.ceil(p * SCORE_STEPS * self.mean_ticks))
+            for p in (self.calm_threshold, *self.thresholds)
+        )
+        return [min(calm, needed) for needed in talk], talk
 
 
 class Smoother:
@@ -77,7 +87,7 @@ class Smoother:
         self._held: int | None = None  # the keyword that fired and has not yet fallen
 
     def push(self, candidate: Candidate) -> Detection | None:
-        tick, heard_samples, scores = candidate
+        tick, heard_samples, scores, amid_talk = candidate
         fallen = self._held is not None and scores[self._held] < self._release
         if fallen or tick != self._last_tick + 1:
             self._run.clear()  # or the scores of the word just gone would fire it again
@@ -89,7 +99,7 @@ class Smoother:
         sums = [sum(column) for column in zip(*self._run, strict=True)]
         best = sums.index(max(sums))
         repeat = best == self._fired and tick <= self._held_until_tick
-        if repeat or sums[best] < self._needed[best]:
+        if repeat or sums[best] < self._needed[amid_talk][best]:
             return None
         self._held = self._fired = best
         self._held_until_tick = tick + self._settings.hold_ticks

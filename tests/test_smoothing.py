@@ -71,3 +71,9 @@ def test_sensitivity_moves_thresholds_around_the_calibrated_ones():
     assert 1 > strict > usual == 0.6 > eager > 0
     with pytest.raises(KwsError, match="0 to 1"):
         SETTINGS.at_sensitivity(2)
+
+
+@pytest.mark.parametrize(("amid_talk", "fires"), [(False, True), (True, False)])
+def test_the_calm_threshold_is_not_enough_amid_talk(amid_talk, fires):
+    push = Smoother("ab", replace(SETTINGS, thresholds=(0.9, 0.9), calm_threshold=0.6)).push
+    assert any(push(Candidate(tick, 0, (200, 0), amid_talk)) for tick in range(1, 6)) == fires

@@ -14,6 +14,7 @@ Condition: TypeAlias = Callable[[Floats, np.random.Generator], Floats]
 
 _LOUDEST_SAMPLES = int(0.3 * RATE_HZ)
 _SILENT_POWER, _DRAWS = 1e-10, 100
+_LEVELLED_POWER = 0.01
 
 
 def quiet(slot: Floats, rng: np.random.Generator) -> Floats:
@@ -32,24 +33,37 @@ def clipped(slot: Floats, rng: np.random.Generator) -> Floats:
     return overdriven.clip(-1, 1)
 
 
+def _word_power(slot: Floats) -> float:
+    energy = np.cumsum(np.square(slot, dtype=np.float64))
+    return float((energy[_LOUDEST_SAMPLES:] - energy[:-_LOUDEST_SAMPLES]).max()) / _LOUDEST_SAMPLES
+
+
 def noisy(noises: Sequence[Floats], snr_db: float) -> Condition:
     """Noise throughout the slot, its mean power `snr_db` below the word's loudest 0.3 s."""
 
     def add_noise(slot: Floats, rng: np.random.Generator) -> Floats:
-        energy = np.cumsum(np.square(slot, dtype=np.float64))
-        word_power = (
-            energy[_LOUDEST_SAMPLES:] - energy[:-_LOUDEST_SAMPLES]
-        ).max() / _LOUDEST_SAMPLES
         for _ in range(_DRAWS):  # recordings are often padded with silence, which is no test
             source = noises[int(rng.integers(len(noises)))]
             noise = np.resize(np.roll(source, -rng.integers(len(source))), len(slot))
             if noise.var() > _SILENT_POWER:
                 break
-        scale = np.sqrt(word_power / max(float(noise.var()), _SILENT_POWER) / 10 ** (snr_db / 10))
+        ratio = _word_power(slot) / max(float(noise.var()), _SILENT_POWER)
+        scale = np.sqrt(ratio / 10 ** (snr_db / 10))
         mixed: Floats = slot + (noise - noise.mean()) * np.float32(scale)
         return mixed.clip(-1, 1)
 
     return add_noise
+
+
+def over_talk(speech: Sequence[Floats], snr_db: float) -> Condition:
+    """Every word at one level, so that the talk behind them is steady, as a television's is."""
+    add_talk = noisy(speech, snr_db)
+
+    def levelled(slot: Floats, rng: np.random.Generator) -> Floats:
+        scale = np.sqrt(_LEVELLED_POWER / max(_word_power(slot), _SILENT_POWER))
+        return add_talk(slot * np.float32(scale), rng)
+
+    return levelled
 
 
 def reverberant(rooms: Sequence[Floats]) -> Condition:

@@ -15,7 +15,7 @@ from kws.training.corpus import Clip, readable
 
 log = logging.getLogger(__name__)
 
-LOW_GAIN_DB, NOISY_SNR_DB = -25, 10
+LOW_GAIN_DB, NOISY_SNR_DB, TALK_SNR_DB = -25, 10, 15
 
 
 class Guess(NamedTuple):
@@ -32,7 +32,7 @@ class Evaluation:
     guesses: list[Guess]
     commands: list[Clip]  # the clips that were streamed
     quiet: Outcome
-    harder: dict[str, Outcome]  # by condition: low_gain, clipped, noisy, room
+    harder: dict[str, Outcome]  # by condition: low_gain, clipped, noisy, room, over_talk
     false_accepts: list[Detection]
     speech_hours: float
 
@@ -70,6 +70,8 @@ def evaluate(listener: Listener, trial: Trial) -> Evaluation:
         tried["noisy"] = conditions.noisy(trial.noises, NOISY_SNR_DB)
     if trial.rooms:
         tried["room"] = conditions.reverberant(trial.rooms)
+    if talk := trial.speech_excerpts():
+        tried["over_talk"] = conditions.over_talk(talk, TALK_SNR_DB)
     outcomes = {}
     for name, condition in tried.items():
         log.info("streaming %d commands: %s", len(commands), name.replace("_", " "))

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from kws.evaluation.estimates import Estimate, middle, rate, share
-from kws.evaluation.measure import LOW_GAIN_DB, NOISY_SNR_DB, Evaluation
+from kws.evaluation.measure import LOW_GAIN_DB, NOISY_SNR_DB, TALK_SNR_DB, Evaluation
 from kws.evaluation.streams import Outcome
 from kws.training.corpus import Clip
 
@@ -15,6 +15,7 @@ _CONDITIONS = {
     "clipped": "recall when clipped",
     "noisy": f"recall in noise at {NOISY_SNR_DB} dB",
     "room": "recall in rooms",
+    "over_talk": f"recall over talk at {TALK_SNR_DB} dB",
 }
 HEADINGS = ("measure", "value", "95% interval", "count")
 

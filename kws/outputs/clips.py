@@ -6,7 +6,6 @@ import re
 import secrets
 import time
 from collections import deque
-from dataclasses import replace
 from pathlib import Path
 
 import soundfile
@@ -36,10 +35,8 @@ class Clips(Output):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # it will hold private speech
         self._folder, self._limit = folder, limit
         self._problems: dict[Path, str] = {}
-        lowered = tuple(_NEAR * threshold for threshold in spotter.smoothing.thresholds)
-        self._eager = Smoother(
-            spotter.model.keywords, replace(spotter.smoothing, thresholds=lowered)
-        )
+        lowered = spotter.smoothing.mapped(lambda threshold: _NEAR * threshold)
+        self._eager = Smoother(spotter.model.keywords, lowered)
         spotter.on_candidate = self._consider
         self._recent = Recent()
         self._heard_times: deque[float] = deque(maxlen=256)  # more than one block can hold

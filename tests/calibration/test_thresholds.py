@@ -5,7 +5,7 @@ import pytest
 from support import RATE_HZ
 
 from kws import Model
-from kws.calibration.thresholds import fit_thresholds
+from kws.calibration.thresholds import CALM, fit_thresholds
 from kws.evaluation.replay import Recording
 from kws.smoothing import Candidate, Smoothing
 
@@ -13,13 +13,13 @@ MODEL = replace(Model.load("tiny"), keywords=("often", "seldom"), smoothing=Smoo
 SLOPE = 0.8
 
 
-def talk(hours, seed):
+def talk(hours, seed, amid_talk=False):
     """Made-up near misses, 100 an hour, that thin out exponentially in log-odds."""
     rng, candidates = np.random.default_rng(seed), []
     for event in range(round(100 * hours)):
         score = int(255 / (1 + np.exp(1 - rng.exponential(SLOPE))))
         scores = (score, 0) if rng.random() < 0.9 else (0, score)
-        candidates += [Candidate(100 * event + tick, 0, scores) for tick in range(6)]
+        candidates += [Candidate(100 * event + tick, 0, scores, amid_talk) for tick in range(6)]
     return Recording(candidates, round(hours * 3600 * RATE_HZ))
 
 
@@ -43,3 +43,14 @@ def test_short_audio_without_events_does_not_license_low_thresholds():
     short, long = (fit_thresholds(MODEL, [Recording([], s * RATE_HZ)], 1) for s in (60, 36_000))
     assert min(short.thresholds) > 0.8
     assert max(long.thresholds) < 0.51
+
+
+def test_the_calm_threshold_is_low_only_if_the_false_accepts_were_amid_talk():
+    in_talk, in_calm = (fit_thresholds(MODEL, [talk(20, 0, amid)], 1) for amid in (True, False))
+    assert in_talk.thresholds == in_calm.thresholds
+    assert in_talk.calm_threshold == pytest.approx(CALM, abs=0.01)
+    assert in_calm.calm_threshold == pytest.approx(max(in_calm.thresholds), abs=0.01)
+
+
+def test_a_stricter_rate_raises_the_calm_threshold_too():
+    assert fit_thresholds(MODEL, [talk(20, 0, amid_talk=True)], 0.1).calm_threshold > 0.9

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from exported import SANITIZERS, eager, firmware_of, strict, words
+from support import say, spaced
 
 from kws import backends
 from kws.calibration.onnx_network import to_onnx
@@ -136,6 +137,20 @@ def test_detections_equal_pythons(model, host):
     expected = pythons_detections(host, Job(model), words())
     assert expected
     assert host.listen([words()]).detections == expected
+
+
+@pytest.mark.parametrize("hop_s", [0.1, 0.5])
+def test_words_amid_talk_are_the_same_as_in_python(hop_s, tmp_path):
+    model = eager()
+    deaf_in_talk = replace(model.smoothing, thresholds=(1.0,) * 10, calm_threshold=0.3)
+    model = replace(model, smoothing=replace(deaf_in_talk, mean_ticks=16))
+    sentence = say("the weather will remain rather unsettled throughout the weekend")
+    commands = spaced([gain * say("left") for gain in np.geomspace(0.02, 1, 6)], 1.6, 0.7)
+    audio = as_16_bit(np.concatenate([0.1 * sentence, commands]))
+    with firmware_of(model, tmp_path, strict("host"), hop_s=hop_s) as firmware:
+        expected = pythons_detections(firmware, Job(model, hop_s=hop_s), audio)
+        assert 0 < len(expected) < 6
+        assert firmware.listen([audio]).detections == expected
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,7 @@ static bool smoother_is_right(kws_spotter_t *s)
     memset(s->scores[0], 0, KWS_KEYWORDS);
     for (uint32_t tick = 1; tick < 300; tick++) {
         s->scores[0][0] = (uint8_t)(tick < 255 ? tick : 255);
-        if (kws_smoother_push(&s->smoother, tick, s->scores[0]) != KWS_NO_KEYWORD) {
+        if (kws_smoother_push(&s->smoother, tick, s->scores[0], false) != KWS_NO_KEYWORD) {
             events++;
             sum += kws_smoother_sum(&s->smoother, 0);
         }

@@ -16,7 +16,7 @@ uint16_t kws_smoother_sum(const kws_smoother_t *s, int keyword)
     return (uint16_t)sum;
 }
 
-int kws_smoother_push(kws_smoother_t *s, uint64_t tick, const uint8_t *scores)
+int kws_smoother_push(kws_smoother_t *s, uint64_t tick, const uint8_t *scores, bool talk)
 {
     const int held_score = s->held == KWS_NO_KEYWORD ? INT_MAX : scores[s->held];
     if (held_score < KWS_RELEASE_SCORE || tick != s->last_tick + 1) {
@@ -33,7 +33,8 @@ int kws_smoother_push(kws_smoother_t *s, uint64_t tick, const uint8_t *scores)
         if (kws_smoother_sum(s, k) > kws_smoother_sum(s, best)) best = k;
     }
     const int repeat = best == s->fired && tick <= s->held_until_tick;
-    if (repeat || kws_smoother_sum(s, best) < kws_threshold_sums[best]) return KWS_NO_KEYWORD;
+    const uint16_t needed = (talk ? kws_talk_sums : kws_calm_sums)[best];
+    if (repeat || kws_smoother_sum(s, best) < needed) return KWS_NO_KEYWORD;
     s->held = s->fired = best;
     s->held_until_tick = tick + KWS_HOLD_TICKS;
     s->quiet_until_tick = tick + KWS_REFRACTORY_TICKS;

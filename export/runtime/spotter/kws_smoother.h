@@ -2,6 +2,7 @@
 #ifndef KWS_SMOOTHER_H
 #define KWS_SMOOTHER_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "kws_model.h"
@@ -23,12 +24,14 @@ typedef struct {
     uint8_t run[KWS_MEAN_TICKS][KWS_KEYWORDS]; /* a ring of consecutive candidates */
 } kws_smoother_t;
 
-extern const uint16_t kws_threshold_sums[KWS_KEYWORDS];
+/* What each keyword's sum must reach: in calm, and amid talk. */
+extern const uint16_t kws_calm_sums[KWS_KEYWORDS];
+extern const uint16_t kws_talk_sums[KWS_KEYWORDS];
 
 void kws_smoother_init(kws_smoother_t *smoother);
 
 /* Takes a candidate's scores, out of 256, and returns the keyword that fires, if one does. */
-int kws_smoother_push(kws_smoother_t *smoother, uint64_t tick, const uint8_t *scores);
+int kws_smoother_push(kws_smoother_t *smoother, uint64_t tick, const uint8_t *scores, bool talk);
 
 /* A keyword's scores over the run, out of KWS_FULL_SCORE. */
 uint16_t kws_smoother_sum(const kws_smoother_t *smoother, int keyword);

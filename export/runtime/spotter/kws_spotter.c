@@ -19,6 +19,7 @@ static uint32_t ticks_to_next_hop(const kws_spotter_t *s)
 static void rewind_audio(kws_spotter_t *s)
 {
     kws_smoother_init(&s->smoother);
+    memset(&s->talk, 0, sizeof s->talk);
     memset(s->frame, 0, sizeof s->frame);
     memset(s->codes, KWS_SILENT_CODE, sizeof s->codes);
     s->filled = OVERLAP_SAMPLES;
@@ -89,11 +90,13 @@ static void begin_window(kws_spotter_t *s)
     for (uint32_t row = 0; row < KWS_WINDOW_FRAMES; row++) {
         memcpy(window + row * KWS_BANDS, s->codes[(first + row) % KWS_HISTORY_FRAMES], KWS_BANDS);
     }
+    if (!s->candidates) kws_talk_measure(&s->talk, window);
     s->scoring = true;
 }
 
 static void end_window(kws_spotter_t *s, const int8_t *scores)
 {
+    if (!s->candidates) s->amid_talk = kws_talk_hear(&s->talk, s->tick, scores[KWS_KEYWORDS] + 128);
     bool candidate = false;
     for (int k = 0; k < KWS_KEYWORDS; k++) {
         s->scores[s->candidates][k] = (uint8_t)(scores[k] + 128);
@@ -110,7 +113,7 @@ static void end_window(kws_spotter_t *s, const int8_t *scores)
 static kws_status_t smooth_oldest_candidate(kws_spotter_t *s, kws_detection_t *detection)
 {
     const uint32_t back = --s->candidates;
-    const int keyword = kws_smoother_push(&s->smoother, s->tick - back, s->scores[back]);
+    const int keyword = kws_smoother_push(&s->smoother, s->tick - back, s->scores[back], s->amid_talk);
     if (keyword == KWS_NO_KEYWORD) return KWS_BUSY;
 
     const uint64_t sample = s->tick * TICK_SAMPLES; /* past the end of the audio in a flush */

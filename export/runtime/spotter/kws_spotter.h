@@ -21,6 +21,7 @@
 #include "kws_frontend.h"
 #include "kws_network.h"
 #include "kws_smoother.h"
+#include "kws_talk.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -50,6 +51,7 @@ typedef enum {
 typedef struct {
     kws_frontend_t frontend;
     kws_network_t network;
+    kws_talk_t talk;
     kws_smoother_t smoother;
 
     int16_t frame[KWS_FRAME_SAMPLES];
@@ -66,6 +68,7 @@ typedef struct {
     uint32_t hop_phase;  /* samples from the start of the hop to `tick` */
     uint32_t ticks_due;  /* from the last tick scored to the next */
     bool scoring;        /* the network is part way through a window */
+    bool amid_talk;      /* of the newest window */
     uint32_t candidates; /* windows in `scores` that wait for the smoother, newest first */
     uint8_t scores[KWS_HOP_TICKS][KWS_KEYWORDS];
 } kws_spotter_t;

@@ -9,7 +9,8 @@ set(KWS_SOURCES
     src/kws_selftest.c
     src/kws_smoother.c
     src/kws_softmax.c
-    src/kws_spotter.c)
+    src/kws_spotter.c
+    src/kws_talk.c)
 
 if(ESP_PLATFORM)
     idf_component_register(SRCS ${KWS_SOURCES} INCLUDE_DIRS src)

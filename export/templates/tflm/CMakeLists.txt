@@ -12,7 +12,8 @@ add_library(kws_spotter STATIC
     src/kws_network.cc
     src/kws_selftest.c
     src/kws_smoother.c
-    src/kws_spotter.c)
+    src/kws_spotter.c
+    src/kws_talk.c)
 target_include_directories(kws_spotter PUBLIC src)
 target_compile_features(kws_spotter PRIVATE cxx_std_17)
 target_link_libraries(kws_spotter PRIVATE ${KWS_TFLM_TARGET})
