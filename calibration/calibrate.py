@@ -17,7 +17,8 @@ from kws.graph import Graph
 from kws.model import Model
 from kws.smoothing import SCORE_STEPS
 from kws.training import corpus, networks
-from kws.training.material import Material, Sources, Stretch, prepare
+from kws.training.material import Material, Sources, prepare
+from kws.training.stretches import Stretch
 
 log = logging.getLogger(__name__)
 

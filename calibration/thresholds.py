@@ -18,7 +18,7 @@ from kws.frontend import RATE_HZ
 from kws.model import Model
 from kws.smoothing import Smoothing
 from kws.training.acoustics import at_speed
-from kws.training.material import Stretch
+from kws.training.stretches import Stretch
 from kws.windows import SHORTEST_HOP_S
 
 log = logging.getLogger(__name__)

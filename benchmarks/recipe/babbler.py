@@ -1,5 +1,8 @@
 """Train the network behind kws.learning.babbler."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 import numpy as np
 from tqdm import trange
 
@@ -7,23 +10,18 @@ from kws.learning import babbler
 from kws.learning.babbler import BANDS, MIXTURES, OTHER_WORD, SUBJECTS, WORD_FRAMES
 from kws.training.framework import keras, tf
 from kws.training.material import Material
-from kws.training.tape import Tape
 
 STEPS, SPEECH_ROWS, WORD_ROWS = 3000, 32, 24
 
 
-def originals(tape: Tape) -> np.ndarray:
-    """The entries that are recordings as they were made, and not altered versions."""
-    return np.flatnonzero(np.diff(tape.sources, prepend=-1))
-
-
-def train_babbler(material: Material) -> None:
+def train_babbler(material: Material, files: Sequence[Path]) -> None:
     keras.utils.set_random_seed(0)
     rng = np.random.default_rng(0)
     speech, words = material.speech, material.words
-    sentences = originals(speech)
+    # Not the synthesized ones, which have no reader before a dash.
+    sentences = [e for e in speech.originals() if "-" in files[speech.sources[e]].name]
     spoken = np.array(
-        [e for e in originals(words) if "_nohash_" in material.clips[words.sources[e]].path.name]
+        [e for e in words.originals() if "_nohash_" in material.clips[words.sources[e]].path.name]
     )
     names = [material.clips[source].word for source in words.sources[spoken]]
     subjects = np.array(

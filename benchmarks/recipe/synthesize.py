@@ -1,6 +1,7 @@
-"""Synthesize near misses of the commands, and the commands too, so that "synthetic" is no cue."""
+"""Synthesize sentences, near misses, and the commands too, so that "synthetic" is no cue."""
 
 import urllib.request
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,10 @@ NEAR_MISSES = """
 """
 PIPER_VOICES = ("john", "ljspeech")
 PIPER_URL = "https://huggingface.co/rhasspy/piper-voices/resolve/main/en/en_US/{}/medium/{}"
-TAKES, COMMAND_TAKES = 8, 60  # for each voice
+TAKES, OTHER_TAKES, COMMAND_TAKES = 8, 16, 60  # for each voice
+SENTENCES = 400
+
+Spoken = tuple[str, str, np.ndarray]  # a file name, the text, the samples
 
 
 def piper_voice(name: str, folder: Path) -> Path:
@@ -34,16 +38,32 @@ def piper_voice(name: str, folder: Path) -> Path:
     return model
 
 
-def synthesize(commands: tuple[str, ...], others: list[str], downloads: Path, out: Path) -> None:
-    """Write `out/WORD/*.wav` with espeak-ng and each Piper voice."""
+def spoken(texts: list[str], downloads: Path, piper_share: float = 1) -> Iterator[Spoken]:
+    """Each text with espeak-ng, and the first of them with each Piper voice, which is slower."""
     rng = np.random.default_rng(0)
-    texts = [*commands] * COMMAND_TAKES + [*others, *NEAR_MISSES.split()] * TAKES
-    spoken = {"espeak": voices.espeak(texts, rng)}
-    spoken |= {
-        name: voices.piper(texts, rng, piper_voice(name, downloads)) for name in PIPER_VOICES
-    }
-    for name, takes in spoken.items():
-        for number, (word, samples) in enumerate(zip(texts, takes, strict=True)):
-            if len(samples) < 0.9 * RATE_HZ:  # anything longer is the voice rambling
-                (out / word).mkdir(parents=True, exist_ok=True)
-                soundfile.write(out / word / f"{name}_{number}.wav", samples, RATE_HZ)
+    few = texts[: round(piper_share * len(texts))]
+    for name in ("espeak", *PIPER_VOICES):
+        if name == "espeak":
+            takes = voices.espeak(texts, rng)
+        else:
+            takes = voices.piper(few, rng, piper_voice(name, downloads))
+        for number, samples in enumerate(takes):
+            yield f"{name}_{number}.wav", texts[number], samples
+
+
+def words(commands: tuple[str, ...], others: list[str], downloads: Path, out: Path) -> None:
+    texts = [*commands] * COMMAND_TAKES + others * OTHER_TAKES + NEAR_MISSES.split() * TAKES
+    for name, word, samples in spoken(texts, downloads):
+        if len(samples) < 0.9 * RATE_HZ:  # anything longer is the voice rambling
+            (out / word).mkdir(parents=True, exist_ok=True)
+            soundfile.write(out / word / name, samples, RATE_HZ)
+
+
+def sentences(vocabulary: list[str], downloads: Path, out: Path) -> None:
+    """Words at random, which are rich in rare sounds. Each recording's text is put beside it."""
+    rng = np.random.default_rng(0)
+    texts = [" ".join(rng.choice(vocabulary, 8)) for _ in range(SENTENCES)]
+    out.mkdir()
+    for name, text, samples in spoken(texts, downloads, piper_share=0.25):
+        soundfile.write(out / name, np.pad(samples, RATE_HZ // 4), RATE_HZ)
+        (out / name).with_suffix(".txt").write_text(text)

@@ -45,7 +45,7 @@ def through_channel(samples: Floats, rooms: Sequence[Floats], rng: np.random.Gen
         )
     if rng.random() < 0.06:
         samples = soxr.resample(soxr.resample(samples, RATE_HZ, 8000), 8000, RATE_HZ)
-    if rng.random() < 0.1:
+    if rng.random() < 0.18:
         overdrive = 10 ** rng.uniform(0.1, 1.2) / max(np.abs(samples).max(initial=0), 1e-6)
         samples = (samples * np.float32(overdrive)).clip(-1, 1) / 2
     return samples

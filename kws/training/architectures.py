@@ -59,17 +59,21 @@ AVERAGE: Layer = {"kind": "average"}
 FLATTEN: Layer = {"kind": "flatten"}
 
 # First layers are unpadded: a zero is a fairly loud sound, not silence.
+STEM = [
+    conv(16, (5, 5), (2, 2), "valid"),
+    conv(32, (3, 3), (1, 2), "valid"),
+    conv(32, (3, 3), (1, 2)),
+    FOLD,
+]
 ARCHITECTURES = {
     "default": Architecture(
         [
-            conv(16, (5, 5), (2, 2), "valid"),
-            conv(32, (3, 3), (1, 2), "valid"),
-            conv(32, (3, 3), (1, 2)),
-            FOLD,
+            *STEM,
             conv(64, (1, 1)),
             block(64, 5, 2),
-            block(80, 5, 2),
-            block(96, 5, 1),
+            block(64, 3, 1),
+            block(96, 5, 2),
+            block(96, 3, 1),
             AVERAGE,
         ]
     ),

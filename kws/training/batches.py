@@ -12,12 +12,13 @@ from kws.arrays import Codes, Floats, Indices, Reals
 from kws.frontend import power_from_codes
 from kws.training.augment import Augmenter, decibels, masked, sometimes
 from kws.training.material import Material
+from kws.training.tape import NO_PHONE
 from kws.windows import Grid
 
 NO_WORD = -1
 _FEWEST_CLIPS_TO_NAME = 5
 
-_Examples: TypeAlias = tuple[Floats, Indices, Indices]  # mel power, labels, words
+_Examples: TypeAlias = tuple[Floats, Indices, Indices, Codes]  # mel power, labels, words, phones
 
 
 @dataclass(frozen=True)
@@ -25,14 +26,14 @@ class Mix:
     """Shares of a batch, which are also the class weights, and how rough the conditions are."""
 
     keywords: float = 0.55
-    other_words: float = 0.18
-    cut_off: float = 0.04  # "stop" without its start is "up"
-    run_together: float = 0.06  # a keyword inside a sentence
-    speech: float = 0.14
-    silence: float = 0.03
-    overhang: float = 0.5  # the share of a word that may be still to come when it is recognized
+    other_words: float = 0.23
+    cut_off: float = 0.015  # "stop" without its start is "up"
+    run_together: float = 0.025  # a keyword inside a sentence
+    speech: float = 0.16
+    silence: float = 0.02
+    overhang: float = 0.25  # the share of a word that may be still to come when it is recognized
     nearest_neighbour: float = 0.3  # the least gap to another word, as a share of the window
-    fragments: float = 0.0  # the share of speech that is cut down to a word's length
+    mined: float = 0.6  # the share of speech that the network has got wrong before
     noise_chance: float = 0.6
     lowest_snr_db: float = 0.0
     mask_chance: float = 0.15
@@ -42,6 +43,7 @@ class Batch(NamedTuple):
     codes: Codes  # [n, frames, bands]
     labels: Indices
     words: Indices  # into `Batches.vocabulary`, or NO_WORD
+    phones: Codes  # [n, frames], or NO_PHONE
 
 
 class Batches:
@@ -86,23 +88,25 @@ class Batches:
         shares = np.cumsum([0] + [share for share, _ in kinds])
         counts = np.diff(np.round(shares * size / shares[-1])).astype(int)
         parts = [make(count) for count, (_, make) in zip(counts, kinds, strict=True) if count]
-        power, labels, words = map(np.concatenate, zip(*parts, strict=True))
+        power, labels, words, phones = map(np.concatenate, zip(*parts, strict=True))
         power = self._augment.warped(power, rng)
         power += self._background(power, labels <= self._unknown, rng)
         codes = masked(self._augment.recorded(power, rng), rng, mix.mask_chance)
-        return Batch(codes, labels, words)
+        return Batch(codes, labels, words, phones)
+
+    def _frames_of(self, entries: Indices, starts: Reals, paces: Reals) -> Indices:
+        """Each entry's word begun at frame `starts` of a window, spoken `paces` times faster."""
+        frames = (np.arange(self._frames) - starts[:, None]) * paces[:, None]
+        return np.rint(frames + self._material.words.word_starts[entries, None]).astype(np.int64)
 
     def _place(self, entries: Indices, starts: Reals, paces: Reals) -> Floats:
-        """Each entry's word begun at frame `starts` of a window, spoken `paces` times faster."""
-        tape = self._material.words
-        frames = (np.arange(self._frames) - starts[:, None]) * paces[:, None]
-        nearest = np.rint(frames + tape.word_starts[entries, None]).astype(np.int64)
-        return power_from_codes(tape.gather(entries, nearest))
+        frames = self._frames_of(entries, starts, paces)
+        return power_from_codes(self._material.words.gather(entries, frames))
 
     def _paced(self, entries: Indices, rng: np.random.Generator) -> tuple[Reals, Reals]:
         """A pace for each word, and the frames that it then lasts."""
         tape = self._material.words
-        paces = np.where(rng.random(len(entries)) < 0.5, 1, rng.uniform(0.8, 1.25, len(entries)))
+        paces = _paces(len(entries), rng)
         return paces, (tape.word_ends[entries] - tape.word_starts[entries]) / paces
 
     def _beside(
@@ -132,7 +136,11 @@ class Batches:
             * self._frames
         )
         power[few] += self._beside(power[few], starts[few], (starts + lengths)[few], gaps, rng)
-        return power, self._labels[entries], self._words[entries]
+        phones = self._material.words.gather_phones(
+            entries, self._frames_of(entries, starts, paces)
+        )
+        phones[few] = NO_PHONE
+        return power, self._labels[entries], self._words[entries], phones
 
     def _cut_off(self, count: int, rng: np.random.Generator) -> _Examples:
         entries = _pick(self._keyword_odds, count, rng)
@@ -173,26 +181,14 @@ class Batches:
     def _speech(self, count: int, rng: np.random.Generator) -> _Examples:
         places = self._material.speech.random_places(count, self._frames, rng)
         if len(self.hard_speech):
-            hard = rng.choice(self.hard_speech, count * 3 // 5)
+            hard = rng.choice(self.hard_speech, int(count * self._mix.mined))
             hard[:, 1] += rng.integers(-3, 4, len(hard))
             places[: len(hard)] = hard
-        power = power_from_codes(self._material.speech.windows(places, self._frames))
-        if fragments := int(count * self._mix.fragments):
-            power[-fragments:] = self._fragments(fragments, rng)
-        return self._as(self._unknown, power)
-
-    def _fragments(self, count: int, rng: np.random.Generator) -> Floats:
-        """Speech with a pause made before it, after it or both: that is where false accepts are."""
-        power = self._talk(count, rng)
-        lengths = rng.uniform(12, 28, (count, 1))
-        starts = rng.random((count, 1)) * (self._frames - lengths)
-        time = np.arange(self._frames)
-        before = (starts - time) * (rng.random((count, 1)) < 0.8)
-        after = (time - starts - lengths) * (rng.random((count, 1)) < 0.8)
-        fade_db = np.maximum(before, after).clip(0) * rng.uniform(4, 15, (count, 1))
-        background = np.quantile(power, 0.1, axis=1, keepdims=True) * decibels(rng, -15, 0, count)
-        faded: Floats = power * (10 ** (-fade_db[..., None] / 10)).astype(np.float32) + background
-        return faded
+        speech, middle = self._material.speech, self._frames // 2
+        from_middle = (np.arange(self._frames) - middle) * _paces(count, rng)[:, None]
+        frames = places[:, 1:] + middle + np.rint(from_middle).astype(np.int64)
+        power = power_from_codes(speech.gather(places[:, 0], frames))
+        return *self._as(self._unknown, power)[:3], speech.gather_phones(places[:, 0], frames)
 
     def _silence(self, count: int, rng: np.random.Generator) -> _Examples:
         # Noise also starts and stops within a window, and some streams are exact zeros.
@@ -226,7 +222,12 @@ class Batches:
 
     @staticmethod
     def _as(label: int, power: Floats) -> _Examples:
-        return power, np.full(len(power), label), np.full(len(power), NO_WORD)
+        phones = np.full(power.shape[:2], NO_PHONE, np.int8)
+        return power, np.full(len(power), label), np.full(len(power), NO_WORD), phones
+
+
+def _paces(count: int, rng: np.random.Generator) -> Reals:
+    return np.where(rng.random(count) < 0.5, 1, rng.uniform(0.8, 1.25, count))
 
 
 def _pick(cumulative_odds: Reals, count: int, rng: np.random.Generator) -> Indices:

@@ -16,11 +16,12 @@ from kws.arrays import Codes, Floats, Indices
 from kws.atomic import replacing
 from kws.training import networks
 from kws.training.architectures import Layer
-from kws.training.batches import NO_WORD, Batches, Mix
+from kws.training.batches import Batches, Mix
 from kws.training.framework import keras, tf
 from kws.training.material import Material
 from kws.training.networks import KerasModel, Tensor
 from kws.training.optimizer import Optimizer
+from kws.training.tape import PHONE_COUNT
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +37,7 @@ class Schedule:
     weight_decay: float = 0.03
     label_smoothing: float = 0.02
     word_loss: float = 0.5  # weight of naming every word, which sharpens what `unknown` means
+    phone_loss: float = 0.0  # weight of naming each frame's phone, where the tapes have them
     mix: Mix = field(default_factory=Mix)
     seed: int = 0
 
@@ -72,11 +74,11 @@ def fit(
             rng = np.random.default_rng([schedule.seed, epoch])
             loss = 0.0
             for number in range(epoch * per_epoch, (epoch + 1) * per_epoch):
-                codes, labels, words = batches.draw(schedule.batch_size, rng)
+                codes, *targets = batches.draw(schedule.batch_size, rng)
                 rate = np.float32(schedule.rate(number / total))
-                loss += float(step(networks.as_input(codes), labels, words, np.array(rate)))
+                loss += float(step(networks.as_input(codes), *targets, np.array(rate)))
                 bar.update()
-            if len(material.speech) and epoch + 1 < schedule.epochs:
+            if len(material.speech) and schedule.mix.mined and epoch + 1 < schedule.epochs:
                 batches.hard_speech = _mine(predict, material, batches.hard_speech, rng)
             guesses = np.concatenate([*map(predict, material.validation_batches())]).argmax(axis=1)
             accuracy = float(np.mean(guesses == material.validation_labels))
@@ -111,26 +113,44 @@ def _stepper(
     """The function that takes one step, and every variable that a checkpoint must hold."""
     last = network.layers[-1]
     namer = keras.layers.Dense(word_count + 1)  # serves training only
-    both = keras.Model(network.input, [network.output, namer(last.input)])
-    outputs = [*last.trainable_weights, *namer.trainable_weights]
+    heard, phone_frames = _phonetic_layer(network)
+    speller = keras.layers.Dense(phone_frames.shape[1] * PHONE_COUNT)  # so does this
+    whole = keras.Model(network.input, [network.output, namer(last.input), speller(heard)])
+    heads = [last, namer, speller] if schedule.phone_loss else [last, namer]
+    outputs = [v for head in heads for v in head.trainable_weights]
     hidden = [v for layer in network.layers[:-1] for v in layer.trainable_weights]
     optimizer = Optimizer(hidden, outputs, schedule.weight_decay)
 
-    def step(inputs: Tensor, labels: Tensor, words: Tensor, rate: Tensor) -> Tensor:
+    def step(inputs: Tensor, labels: Tensor, words: Tensor, phones: Tensor, rate: Tensor) -> Tensor:
         with tf.GradientTape() as tape:
-            logits, word_logits = both(inputs, training=True)
+            logits, word_logits, phone_logits = whole(inputs, training=True)
             count, smoothing = logits.shape[-1], schedule.label_smoothing
             targets = tf.one_hot(labels, count) * (1 - smoothing) + smoothing / count
             loss = tf.reduce_mean(tf.nn.softmax_cross_entropy_with_logits(targets, logits))
-            naming = tf.nn.sparse_softmax_cross_entropy_with_logits(
-                tf.maximum(words, 0), word_logits
-            )
-            naming = tf.reduce_mean(naming * tf.cast(words != NO_WORD, tf.float32))
-            total = loss + schedule.word_loss * naming
+            total = loss + schedule.word_loss * _naming_loss(words, word_logits)
+            if schedule.phone_loss:
+                spoken = tf.gather(tf.cast(phones, tf.int32), phone_frames, axis=1)
+                phone_logits = tf.reshape(phone_logits, (*spoken.shape, PHONE_COUNT))
+                total += schedule.phone_loss * _naming_loss(spoken, phone_logits)
         optimizer.descend(tape, total, rate)
         return loss
 
-    return tf.function(step, autograph=False), [*both.variables, *optimizer.state]
+    return tf.function(step, autograph=False), [*whole.variables, *optimizer.state]
+
+
+def _phonetic_layer(network: KerasModel) -> tuple[Tensor, Indices]:
+    """The last activations that keep a step for every 4 frames, and the frames that each names."""
+    frames = network.input_shape[1]
+    activations = [layer.output for layer in network.layers if isinstance(layer, keras.layers.ReLU)]
+    heard = [x for x in activations if x.shape[2] > frames // 5][-1]
+    centres = frames // 2 + 4 * (np.arange(heard.shape[2]) - heard.shape[2] // 2)
+    return heard, centres[:, None] + np.array([-3, 0, 3])
+
+
+def _naming_loss(names: Tensor, logits: Tensor) -> Tensor:
+    """Examples without a name, which is negative, add nothing."""
+    losses = tf.nn.sparse_softmax_cross_entropy_with_logits(tf.maximum(names, 0), logits)
+    return tf.reduce_mean(losses * tf.cast(names >= 0, tf.float32))
 
 
 def _mine(

@@ -4,25 +4,21 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from tqdm import tqdm
 
 from kws import __version__
 from kws.arrays import Codes, Floats, Indices
-from kws.audio.files import stream_file
 from kws.errors import KwsError
-from kws.frontend import RATE_HZ, FrontEnd
+from kws.frontend import FrontEnd
 from kws.smoothing import SILENCE, UNKNOWN
-from kws.training import acoustics, corpus
+from kws.training import corpus
 from kws.training.corpus import TEST, TRAIN, VALIDATION, Clip, log
-from kws.training.tape import Entry, Tape, fingerprint, word_bounds
-from kws.windows import Grid, fit_clip
-
-_HELD_OUT = 0.2
-_MADE_UP_NOISES = 200
-_PIECE_SAMPLES = 60 * RATE_HZ
+from kws.training.recorder import Recorder
+from kws.training.stretches import Stretch, split_recordings
+from kws.training.tape import Entry, Tape, fingerprint
+from kws.windows import Grid
 
 
 @dataclass(frozen=True)
@@ -31,32 +27,6 @@ class Sources:
     speech: Path | None = None
     noise: Path | None = None
     rooms: Path | None = None
-
-
-class Stretch(NamedTuple):
-    """Part of a long recording, as fractions of its length."""
-
-    path: Path
-    start: float = 0.0
-    stop: float = 1.0
-
-    def pieces(self) -> Iterator[Floats]:
-        """About a minute at a time, so that a recording of hours fits in memory."""
-        try:
-            whole = self.start == 0 and self.stop == 1
-            total = 2**62 if whole else sum(map(len, stream_file(self.path)))
-            first, last, position = int(self.start * total), int(self.stop * total), 0
-            held: list[Floats] = []
-            for block in stream_file(self.path):
-                held.append(block[max(0, first - position) : max(0, last - position)])
-                position += len(block)
-                if sum(map(len, held)) >= _PIECE_SAMPLES:
-                    yield np.concatenate(held)
-                    held = []
-            if sum(map(len, held)):
-                yield np.concatenate(held)
-        except (KwsError, OSError) as error:
-            log.warning("skipped: %s", error)
 
 
 @dataclass(frozen=True)
@@ -80,27 +50,6 @@ class Material:
         tape, frames = self.validation_windows, np.arange(self.frontend.window_frames)[None]
         for start in range(0, len(tape), size):
             yield tape.gather(np.arange(start, min(start + size, len(tape))), frames)
-
-
-def split_recordings(folder: Path | None) -> tuple[list[Stretch], list[Stretch]]:
-    """Training and validation parts of long recordings. A `test` folder is never read."""
-    if folder is None:
-        return [], []
-    files = corpus.part_of(folder, TRAIN)
-    if (folder / VALIDATION).is_dir():
-        return [*map(Stretch, files)], [*map(Stretch, corpus.part_of(folder, VALIDATION))]
-    # LibriSpeech names begin with the reader, so grouping by that keeps speakers apart.
-    groups = {path: path.stem.split("-")[0] for path in files}
-    names = sorted(set(groups.values()))
-    if len(names) < 10:
-        # Cut before any window is, so that no two overlapping windows straddle the split.
-        cut = 1 - _HELD_OUT
-        return [Stretch(path, 0, cut) for path in files], [Stretch(path, cut) for path in files]
-    held = set(names[:: round(1 / _HELD_OUT)])
-    return (
-        [Stretch(path) for path in files if groups[path] not in held],
-        [Stretch(path) for path in files if groups[path] in held],
-    )
 
 
 def choose_keywords(clips: Sequence[Clip], asked: Sequence[str] | None) -> tuple[str, ...]:
@@ -139,50 +88,6 @@ def _progress(paths: Sequence[Path], subject: str) -> Iterator[tuple[int, Floats
     return corpus.readable(
         tqdm(paths, f"reading {subject}", unit="file", disable=None, leave=False)
     )
-
-
-@dataclass(frozen=True)
-class Recorder:
-    """Makes the entries of tapes: each recording as it is, then in altered versions."""
-
-    frontend: FrontEnd
-    rooms: Sequence[Floats]
-    seed: int
-
-    def word(self, samples: Floats, source: int, versions: int) -> Iterator[Entry]:
-        clip = fit_clip(samples, self.frontend.window_samples)
-        return self.versions(clip, None, source, versions)
-
-    def versions(
-        self, clip: Floats, bounds: tuple[int, int] | None, source: int, count: int
-    ) -> Iterator[Entry]:
-        """`bounds` are the word's frames, if they are already known."""
-        rng = np.random.default_rng([self.seed, source])
-        codes = self.frontend.codes(clip)
-        start, end = bounds or word_bounds(codes)
-        yield Entry(codes, source, start, end)
-        for _ in range(count - 1):
-            speed = rng.uniform(0.86, 1.16)
-            altered = acoustics.through_channel(acoustics.at_speed(clip, speed), self.rooms, rng)
-            codes = self.frontend.codes(altered[: len(clip) * 3 // 2])
-            yield Entry(codes, source, round(start / speed), round(end / speed))
-
-    def long(self, stretches: Sequence[Stretch], subject: str, versions: int) -> Iterator[Entry]:
-        rng = np.random.default_rng([self.seed, len(stretches)])
-        shown = tqdm(stretches, f"reading {subject}", unit="file", disable=None, leave=False)
-        for source, stretch in enumerate(shown):
-            for piece in stretch.pieces():
-                yield Entry(self.frontend.codes(piece), source)
-                for _ in range(versions - 1):
-                    altered = acoustics.at_speed(piece, rng.uniform(0.8, 1.2))
-                    altered = acoustics.through_channel(altered, self.rooms, rng)
-                    yield Entry(self.frontend.codes(altered), source)
-
-    def noise(self, stretches: Sequence[Stretch], versions: int) -> Iterator[Entry]:
-        yield from self.long(stretches, "noise", versions)
-        rng = np.random.default_rng(self.seed)
-        for _ in range(_MADE_UP_NOISES):
-            yield Entry(self.frontend.codes(acoustics.made_up_noise(rng)), -1)
 
 
 def prepare(

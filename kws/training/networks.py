@@ -106,6 +106,12 @@ def predictor(network: KerasModel) -> Callable[[Codes], Floats]:
     return lambda codes: run(as_input(codes)).numpy()
 
 
+def favour(network: KerasModel, labels: Sequence[int], log_odds: float) -> None:
+    kernel, bias = network.layers[-1].get_weights()
+    bias[list(labels)] += log_odds
+    network.layers[-1].set_weights([kernel, bias])
+
+
 def weighted_layers(network: KerasModel) -> list[Any]:
     """In the order that `build` made them. Keras's own order may change between its releases."""
     return sorted((layer for layer in network.layers if layer.weights), key=lambda one: one.name)

@@ -12,9 +12,9 @@ from kws.calibration.calibrate import Targets, quantized, with_thresholds
 from kws.calibration.thresholds import UNCALIBRATED
 from kws.frontend import RATE_HZ
 from kws.model import Model
-from kws.smoothing import Smoothing
+from kws.smoothing import UNKNOWN, Smoothing
 from kws.training import networks
-from kws.training.architectures import Layer, architecture
+from kws.training.architectures import Architecture, Layer, architecture
 from kws.training.fit import Schedule, fit
 from kws.training.material import Material, Sources, prepare
 from kws.training.tape import fingerprint
@@ -33,53 +33,35 @@ def train(
     words: Sequence[str] | None = None,
     schedule: Schedule,
     targets: Targets,
-    finish: Schedule | None = None,
     cache: Path | None = None,
 ) -> Model:
     """Train, calibrate and save. The same call after an interruption carries on where it was.
 
-    `finish` is a second stage, which starts from the weights of the first. Features and checkpoints
-    go in `cache`, or else in a folder beside `out` that success removes.
+    Features and checkpoints go in `cache`, or else in a folder beside `out` that success removes.
     """
-    design = architecture(arch)
     work = cache or out.with_name(f".{out.name}.work")
+    design = architecture(arch)
     material = prepare(sources, words, design.frontend(), work, VERSIONS)
-    log.info("learning %s from %d clips", ", ".join(material.keywords), len(material.clips))
-
-    def checkpoint(*stages: Schedule) -> Path:
-        return work / f"checkpoint-{fingerprint([], material.key, design, *stages)}.npz"
-
-    network, history = fit(design.layers, material, schedule, checkpoint(schedule))
-    training: dict[str, object] = {"architecture": arch, **asdict(schedule)}
-    if finish:
-        weights = network.get_weights()
-        network, more = fit(
-            design.layers,
-            material,
-            finish,
-            checkpoint(schedule, finish),
-            lambda new: new.set_weights(weights),
-        )
-        history += more
-        training["finish"] = asdict(finish)
-    training["history"] = history
-    _favour_keywords(network)
-    model = float_model(network, design.layers, material, training)
-    model = quantized(model, material, targets.most_loss_points)
-    model = with_thresholds(
-        model, material, material.validation_speech, targets.false_accepts_per_hour
-    )
+    model = train_on(material, design, schedule, targets, work)
     model.save(out)
     if cache is None:
         shutil.rmtree(work)
     return model
 
 
-def _favour_keywords(network: networks.KerasModel) -> None:
-    """Undo most of the lead that `unknown` gets from filling nearly half of every batch."""
-    kernel, bias = network.layers[-1].get_weights()
-    bias[-2] -= UNKNOWN_HANDICAP
-    network.layers[-1].set_weights([kernel, bias])
+def train_on(
+    material: Material, design: Architecture, schedule: Schedule, targets: Targets, work: Path
+) -> Model:
+    log.info("learning %s from %d clips", ", ".join(material.keywords), len(material.clips))
+    checkpoint = work / f"checkpoint-{fingerprint([], material.key, design, schedule)}.npz"
+    network, history = fit(design.layers, material, schedule, checkpoint)
+    # `unknown` gets a lead from filling nearly half of every batch.
+    networks.favour(network, [material.labels.index(UNKNOWN)], -UNKNOWN_HANDICAP)
+    model = float_model(network, design.layers, material, {**asdict(schedule), "history": history})
+    model = quantized(model, material, targets.most_loss_points)
+    return with_thresholds(
+        model, material, material.validation_speech, targets.false_accepts_per_hour
+    )
 
 
 def float_model(

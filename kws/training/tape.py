@@ -13,6 +13,8 @@ from kws.atomic import replacing
 from kws.frontend import SILENT_CODE, power_from_codes
 from kws.windows import Grid
 
+PHONE_COUNT, NO_PHONE = 40, -1  # ARPAbet's 39, after silence
+
 
 class Entry(NamedTuple):
     codes: Codes  # [frames, bands]
@@ -29,6 +31,7 @@ class Tape:
     sources: Indices
     word_starts: Indices
     word_ends: Indices
+    phones: Codes | None = None  # [frames], where the recordings have been aligned
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -49,10 +52,23 @@ class Tape:
         codes = np.asarray(np.memmap(codes_path, np.int8, "r")).reshape(-1, bands)
         return cls(codes, *np.load(index_path).T)
 
+    def originals(self) -> Indices:
+        """The entries that are recordings as they were made. Each one's versions follow it."""
+        return np.flatnonzero(np.diff(self.sources, prepend=-1))
+
     def gather(self, entries: Indices, frames: Indices) -> Codes:
         """[n] entries and [n, t] frames of each to [n, t, bands], silent beyond their ends."""
+        return self.codes.take(self._rows(entries, frames), axis=0)
+
+    def gather_phones(self, entries: Indices, frames: Indices) -> Codes:
+        if self.phones is None:
+            return np.full(frames.shape, NO_PHONE, np.int8)
+        return self.phones.take(self._rows(entries, frames))
+
+    def _rows(self, entries: Indices, frames: Indices) -> Indices:
         inside = (frames >= 0) & (frames < self.lengths[entries, None])
-        return self.codes.take((self.starts[entries, None] + frames) * inside, axis=0)
+        rows: Indices = (self.starts[entries, None] + frames) * inside
+        return rows
 
     def windows(self, places: Indices, window_frames: int) -> Codes:
         """The windows at [n, 2] places, each an entry and a first frame."""

@@ -7,7 +7,8 @@ from support import RATE_HZ
 
 from kws import KwsError, Model
 from kws.training import corpus
-from kws.training.material import Sources, prepare, split_recordings
+from kws.training.material import Sources, prepare
+from kws.training.stretches import split_recordings
 
 
 def write(path, seconds=0.5, seed=0):

@@ -1,0 +1,60 @@
+"""Recordings to the entries of tapes: each as it is, then in altered versions."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from tqdm import tqdm
+
+from kws.arrays import Floats
+from kws.frontend import FrontEnd
+from kws.training import acoustics
+from kws.training.stretches import Stretch
+from kws.training.tape import Entry, word_bounds
+from kws.windows import fit_clip
+
+_MADE_UP_NOISES = 200
+
+
+@dataclass(frozen=True)
+class Recorder:
+    frontend: FrontEnd
+    rooms: Sequence[Floats]
+    seed: int
+
+    def word(self, samples: Floats, source: int, versions: int) -> Iterator[Entry]:
+        clip = fit_clip(samples, self.frontend.window_samples)
+        return self.versions(clip, None, source, versions)
+
+    def versions(
+        self, clip: Floats, bounds: tuple[int, int] | None, source: int, count: int
+    ) -> Iterator[Entry]:
+        """`bounds` are the word's frames, if they are already known."""
+        rng = np.random.default_rng([self.seed, source])
+        codes = self.frontend.codes(clip)
+        start, end = bounds or word_bounds(codes)
+        yield Entry(codes, source, start, end)
+        for _ in range(count - 1):
+            speed = rng.uniform(0.86, 1.16)
+            altered = acoustics.through_channel(acoustics.at_speed(clip, speed), self.rooms, rng)
+            codes = self.frontend.codes(altered[: len(clip) * 3 // 2])
+            yield Entry(codes, source, round(start / speed), round(end / speed))
+
+    def long(self, stretches: Sequence[Stretch], subject: str, versions: int) -> Iterator[Entry]:
+        rng = np.random.default_rng([self.seed, len(stretches)])
+        shown = tqdm(stretches, f"reading {subject}", unit="file", disable=None, leave=False)
+        for source, stretch in enumerate(shown):
+            for piece in stretch.pieces():
+                codes = self.frontend.codes(piece)
+                yield Entry(codes, source, 0, len(codes))
+                for _ in range(versions - 1):
+                    speed = rng.uniform(0.8, 1.2)
+                    altered = acoustics.at_speed(piece, speed)
+                    altered = acoustics.through_channel(altered, self.rooms, rng)
+                    yield Entry(self.frontend.codes(altered), source, 0, round(len(codes) / speed))
+
+    def noise(self, stretches: Sequence[Stretch], versions: int) -> Iterator[Entry]:
+        yield from self.long(stretches, "noise", versions)
+        rng = np.random.default_rng(self.seed)
+        for _ in range(_MADE_UP_NOISES):
+            yield Entry(self.frontend.codes(acoustics.made_up_noise(rng)), -1)
