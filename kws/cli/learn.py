@@ -53,7 +53,8 @@ def run(args: argparse.Namespace) -> None:
     options.check_model_out(args.out)
 
     from kws.calibration.calibrate import Targets
-    from kws.learning.learn import Request, learn
+    from kws.learning.learn import learn
+    from kws.learning.request import Request
     from kws.learning.synthetic import Script
 
     model, verdict = learn(

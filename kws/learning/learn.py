@@ -4,20 +4,24 @@ import math
 import tempfile
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from kws.calibration.calibrate import Targets, quantized
+from kws.calibration.calibrate import quantized
 from kws.calibration.thresholds import scan_speech
 from kws.errors import KwsError
-from kws.learning.lessons import babble_tape, prepare_lessons
-from kws.learning.synthetic import SYNTHESIZED, Script, synthesize
+from kws.learning import backbone
+from kws.learning.lessons import prepare_lessons
+from kws.learning.negatives import babble_streams
+from kws.learning.request import Request
+from kws.learning.synthetic import SYNTHESIZED, synthesize
 from kws.learning.takes import FEWEST_TAKES, Take, load_takes
-from kws.learning.verdict import Verdict, judge, scan_tape
+from kws.learning.verdict import Verdict, judge, scan_babble
 from kws.model import Model
-from kws.smoothing import SILENCE, UNKNOWN
+from kws.smoothing import UNKNOWN
 from kws.training import corpus, networks
 from kws.training.batches import Mix
 from kws.training.corpus import log
@@ -28,7 +32,7 @@ from kws.windows import Grid
 _SCHEDULE = Schedule(
     epochs=8,
     epoch_examples=8192,
-    learning_rate=0.001,
+    learning_rate=0.006,
     weight_decay=0.0,
     word_loss=0.0,
     mix=Mix(
@@ -44,20 +48,8 @@ _SCHEDULE = Schedule(
         lowest_snr_db=-3,
     ),
 )
-# With many takes there is less to lose by moving far from the shipped weights.
-_LONG_SCHEDULE, _PLENTY_OF_TAKES = replace(_SCHEDULE, epochs=14, learning_rate=0.002), 50
-_FROZEN_CONVOLUTIONS = 4  # the stem
-
-
-@dataclass(frozen=True)
-class Request:
-    data: Path | None = None
-    script: Script = field(default_factory=Script)
-    keep: tuple[str, ...] = ()  # built-in commands
-    speech: Path | None = None
-    noise: Path | None = None
-    targets: Targets = field(default_factory=Targets)
-    seed: int = 0
+_LONG_SCHEDULE, _PLENTY_OF_TAKES = replace(_SCHEDULE, epochs=14), 50
+_STRANGER_LOG_ODDS = 1.5  # voices that the takes do not have score about this much lower
 
 
 def learn(request: Request) -> tuple[Model, Verdict]:
@@ -74,42 +66,30 @@ def learn(request: Request) -> tuple[Model, Verdict]:
     keywords = tuple(dict.fromkeys((*words, *keep)))
     plenty = sum(take.path != SYNTHESIZED for take in taught) >= _PLENTY_OF_TAKES
     schedule = replace(_LONG_SCHEDULE if plenty else _SCHEDULE, seed=seed)
-    log.info("learning %s from %d takes", ", ".join(words), len(taught))
+    log.info("making lessons of %s from %d takes", ", ".join(words), len(taught))
 
     with tempfile.TemporaryDirectory(prefix="kws-") as folder:
-        work = Path(folder)
-        material = prepare_lessons(
-            taught,
-            held_out,
-            keywords,
-            base,
-            request.data,
-            request.speech,
-            request.noise,
-            work,
-            seed,
+        material = prepare_lessons(taught, held_out, keywords, request, Path(folder))
+        inherit = partial(backbone.inherit, frontend=material.frontend, labels=material.labels)
+        network, history = fit(backbone.LAYERS, material, schedule, start_from=inherit)
+        networks.favour(network, range(len(words)), _STRANGER_LOG_ODDS)
+        model = float_model(
+            network, backbone.LAYERS, material, asdict(schedule) | {"history": history}
         )
-        network, history = fit(
-            base.layers,
-            material,
-            schedule,
-            start_from=lambda new: _inherit(new, base, keywords),
-        )
-        training = {"started_from": "default", **asdict(schedule), "history": history}
-        model = float_model(network, base.layers, material, training)
         provenance = {
             "data": {"takes": Counter(take.word for take in taught)},
             "credits": base.provenance.get("credits", []),
         }
         # A long phrase lies whole in fewer windows than a command does.
         window_ticks = math.ceil(model.frontend.window_frames / Grid.of(model.frontend).tick_frames)
-        smoothing = replace(model.smoothing, mean_ticks=4, gate=0.15, hold_ticks=window_ticks)
+        smoothing = replace(model.smoothing, mean_ticks=4, hold_ticks=window_ticks)
         model = replace(model, smoothing=smoothing, provenance=model.provenance | provenance)
+        log.info("quantizing, and setting thresholds")
         model = quantized(model, material, request.targets.most_loss_points)
         if real := bool(material.validation_speech):
             negatives = scan_speech(model, material.validation_speech)
         else:
-            negatives = [scan_tape(model, babble_tape(work, "more-babble", rng))]
+            negatives = [scan_babble(model, np.concatenate(babble_streams(rng)))]
     return judge(model, held_out, negatives, real, request.targets.false_accepts_per_hour)
 
 
@@ -139,22 +119,3 @@ def _hold_out(takes: Sequence[Take], rng: np.random.Generator) -> tuple[list[Tak
         if word != UNKNOWN:  # every known mistake is worth more as a lesson
             held.update(rng.permutation(pool)[: min(len(pool) // 5, 20)].tolist())
     return [t for i, t in enumerate(takes) if i not in held], [takes[i] for i in sorted(held)]
-
-
-def _inherit(network: networks.KerasModel, base: Model, keywords: Sequence[str]) -> None:
-    """Start from the shipped weights, and hold still what a few takes could only spoil."""
-    *layers, last = networks.weighted_layers(network)
-    *shipped, shipped_last = networks.weighted_layers(networks.float_network(base))
-    for number, (layer, source) in enumerate(zip(layers, shipped, strict=True)):
-        layer.set_weights(source.get_weights())
-        is_normalization = number % 2
-        layer.trainable = not is_normalization and number // 2 >= _FROZEN_CONVOLUTIONS
-    kernel, bias = last.get_weights()
-    old_kernel, old_bias = shipped_last.get_weights()
-    for index, label in enumerate((*keywords, UNKNOWN, SILENCE)):
-        if label in base.labels:
-            old = base.labels.index(label)
-            kernel[:, index], bias[index] = old_kernel[:, old], old_bias[old]
-        else:
-            kernel[:, index] *= 0.1
-    last.set_weights([kernel, bias])

@@ -13,15 +13,16 @@ from kws.frontend import RATE_HZ, FrontEnd
 from kws.learning import voices
 from kws.learning.takes import LONGEST_WORD_S, Take, cut_take
 from kws.smoothing import SILENCE, UNKNOWN
-from kws.training.corpus import log, normal_word
+from kws.training.corpus import normal_word
 
 SYNTHESIZED = Path("synthesized")  # stands where a recording's path would
 _TAKES, _NEAR_MISSES = 80, 160  # for each phrase and voice
 _LONGEST_TEXT = 60
-_SENTENCES = 250
 _ONSETS = ",b,d,f,g,h,j,k,l,m,n,p,r,s,t,v,w,y,z,sh,th,ch,st,pr,tr,pl,gr,sp,kl"
 _VOWELS = "a,a,e,e,i,i,o,u,u,ee,oo,ay,ar,er,or,ow,oy,igh"
 _CODAS = ",,,,,n,t,d,s,l,m,k,ng,nd,st,v,p"
+_STRONG = [choices.split(",") for choices in (_ONSETS, _VOWELS, _CODAS)]
+_WEAK = [_STRONG[0], ["a", "e", "i", "y", "er", "en", "el", "on", "us", "ing", "ed", "es"]]
 
 
 @dataclass(frozen=True)
@@ -35,29 +36,23 @@ class Script:
         return list(dict.fromkeys(normal_word(" ".join(text.split())) for text in self.phrases))
 
 
-def _nonsense(syllables: int, rng: np.random.Generator) -> str:
-    parts = (_ONSETS, _VOWELS, _CODAS) * syllables
-    return "".join(rng.choice(choices.split(",")) for choices in parts)
+def nonsense(syllables: int, rng: np.random.Generator) -> str:
+    """One stressed syllable among weak ones, mostly, as in English."""
+    stressed = rng.integers(syllables)
+    parts = [
+        part
+        for number in range(syllables)
+        for part in (_STRONG if number == stressed or rng.random() < 0.4 else _WEAK)
+    ]
+    return "".join(choices[rng.integers(len(choices))] for choices in parts)
 
 
 def near_miss(phrase: str, rng: np.random.Generator) -> str:
     """The phrase with half of it replaced by nonsense, or nonsense of about its length."""
     syllables = max(1, len(re.findall("[aeiouy]+", phrase)))
-    half, other = len(phrase) // 2, _nonsense(max(1, syllables // 2), rng)
-    whole = _nonsense(syllables, rng)
+    half, other = len(phrase) // 2, nonsense(max(1, syllables // 2), rng)
+    whole = nonsense(syllables, rng)
     return str(rng.choice([phrase[:half] + other, other + phrase[half:], whole, whole]))
-
-
-def chatter(rng: np.random.Generator) -> list[Floats]:
-    """About half an hour of nonsense sentences, whose sounds are crisper than the babbler's."""
-    if not voices.has_espeak():
-        log.warning("espeak-ng is not installed: with it, the model would make fewer false accepts")
-        return []
-
-    def word() -> str:
-        return _nonsense(int(rng.integers(1, 4)), rng) + "," * (rng.random() < 0.2)
-
-    return voices.espeak([" ".join(word() for _ in range(12)) for _ in range(_SENTENCES)], rng)
 
 
 def synthesize(script: Script, frontend: FrontEnd, rng: np.random.Generator) -> list[Take]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kws.arrays import Floats
+from kws.arrays import Codes, Floats
 from kws.backends import open_network
 from kws.calibration.thresholds import HIGHEST, fit_thresholds
 from kws.evaluation import conditions
@@ -17,14 +17,12 @@ from kws.learning.takes import Take
 from kws.model import Model
 from kws.smoothing import Candidate, Smoothing
 from kws.training.acoustics import made_up_noise
-from kws.training.tape import Tape
 from kws.windows import Grid
 
 _NOISY_TRIES = 5  # of each held-out take
 _SNR_DB = 10
 _ENOUGH_HELD_OUT = 10
-_LEAST_WHEN_KEPT = 0.9
-_LEAST_WITHOUT_SPEECH = 0.8  # real speech comes closer to a word than made-up speech does
+_LEAST_WITHOUT_SPEECH = 0.95  # real speech comes closer to a word than made-up speech does
 
 
 @dataclass(frozen=True)
@@ -107,24 +105,19 @@ def judge(
 
     fitted = fit_thresholds(model, negatives, per_hour)
 
-    def threshold(word: str, least: float) -> float:
-        """What the negatives need, and then half of the room that the held-out takes leave."""
-        least = least if real else max(least, _LEAST_WITHOUT_SPEECH)
-        if word not in takes:  # a kept command, whose made-up examples are a poor guide
-            return max(least, _LEAST_WHEN_KEPT)
-        if len(takes[word]) < _ENOUGH_HELD_OUT or takes[word][0].path == SYNTHESIZED:
-            return least  # such takes cannot show that there is room
-        scans = quiet[word] + loud[word]
+    def recall(calm: float) -> float:
+        flat = replace(fitted, thresholds=(calm,) * len(model.keywords), calm_threshold=calm)
+        return sum(caught(word, quiet[word] + loud[word], flat).value for word in takes)
 
-        def recall(score: float) -> float:
-            flat = replace(fitted, thresholds=(score,) * len(model.keywords))
-            return caught(word, scans, flat).value
-
-        wanted = recall(least)
-        free = [score for score in np.linspace(least, HIGHEST, 20) if recall(score) >= wanted]
-        return round(float(least + max(free)) / 2, 4)
-
-    smoothing = replace(fitted, thresholds=tuple(map(threshold, model.keywords, fitted.thresholds)))
+    # What the negatives need, and then half of the room that the held-out takes leave.
+    calm = fitted.calm_threshold
+    if all(len(own) >= _ENOUGH_HELD_OUT and own[0].path != SYNTHESIZED for own in takes.values()):
+        wanted = recall(calm)
+        free = [score for score in np.linspace(calm, HIGHEST, 20) if recall(score) >= wanted]
+        calm = round(float(calm + max(free)) / 2, 4)
+    least = calm if real else max(calm, _LEAST_WITHOUT_SPEECH)
+    thresholds = tuple(max(least, score) for score in fitted.thresholds)
+    smoothing = replace(fitted, thresholds=thresholds, calm_threshold=calm)
     words = [
         WordVerdict(
             word,
@@ -142,14 +135,14 @@ def judge(
     return replace(model, smoothing=smoothing, provenance=provenance), verdict
 
 
-def scan_tape(model: Model, tape: Tape) -> Recording:
-    """What the scanner would find at its shortest hop, where there are codes but no audio."""
+def scan_babble(model: Model, codes: Codes) -> Recording:
+    """What the scanner would find at its shortest hop, in talk that has codes but no audio."""
     network, frames = open_network(model), model.frontend.window_frames
     grid = Grid.of(model.frontend)
     candidates = []
-    for end in range(frames, len(tape.codes), grid.tick_frames):
-        scores = (network(tape.codes[end - frames : end])[:-2].astype(int) + 128).tolist()
+    for end in range(frames, len(codes), grid.tick_frames):
+        scores = (network(codes[end - frames : end])[:-2].astype(int) + 128).tolist()
         if max(scores) >= model.smoothing.gate_steps:
             tick = end // grid.tick_frames
-            candidates.append(Candidate(tick, tick * grid.tick_samples, scores))
-    return Recording(candidates, len(tape.codes) * model.frontend.step_samples)
+            candidates.append(Candidate(tick, tick * grid.tick_samples, scores, amid_talk=True))
+    return Recording(candidates, len(codes) * model.frontend.step_samples)

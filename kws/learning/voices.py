@@ -1,11 +1,13 @@
 """Text to speech by outside programs, in as many voices as they can be made to have."""
 
 import io
+import os
 import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -47,14 +49,18 @@ def espeak(
     """Each text in a random voice, pace and pitch. English unless `language` is given."""
     if not has_espeak():
         raise KwsError("espeak-ng is not installed: sudo apt-get install espeak-ng")
-    takes = []
-    for text in texts:
+
+    def manner() -> list[str]:
         voice = f"{language or rng.choice(_ACCENTS)}+{rng.choice(_VARIANTS)}"
-        manner = ["-s", str(rng.integers(110, 190)), "-p", str(rng.integers(20, 80))]
-        wav = _run("espeak-ng", ["espeak-ng", "--stdout", "--stdin", "-v", voice, *manner], text)
+        return ["-v", voice, "-s", str(rng.integers(110, 190)), "-p", str(rng.integers(20, 80))]
+
+    def speak(text: str, options: list[str]) -> Floats:
+        wav = _run("espeak-ng", ["espeak-ng", "--stdout", "--stdin", *options], text)
         samples, rate_hz = soundfile.read(io.BytesIO(wav), dtype="float32")
-        takes.append(_trimmed(soxr.resample(samples, rate_hz, RATE_HZ)))
-    return takes
+        return _trimmed(soxr.resample(samples, rate_hz, RATE_HZ))
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(speak, texts, [manner() for _ in texts]))
 
 
 def piper(texts: Sequence[str], rng: np.random.Generator, voice: Path) -> list[Floats]:

@@ -1,0 +1,71 @@
+"""Speech and single words that must not fire, made from nothing."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from kws.arrays import Codes
+from kws.backends import open_network
+from kws.frontend import RATE_HZ, FrontEnd
+from kws.learning import voices
+from kws.learning.babbler import OTHER_WORD, RUNNING_SPEECH, WORD_FRAMES, babble
+from kws.learning.synthetic import nonsense
+from kws.model import Model
+from kws.smoothing import SILENCE, UNKNOWN
+from kws.training import acoustics
+from kws.training.corpus import COMMANDS, log
+from kws.training.tape import Entry, word_bounds
+from kws.windows import fit_clip
+
+_BABBLE_STREAMS, _BABBLE_FRAMES = 1200, 200  # 80 minutes
+_SENTENCES, _SENTENCE_WORDS = 300, 20  # about an hour
+_LONE_WORDS = 500
+
+
+def babble_streams(rng: np.random.Generator) -> Codes:
+    return babble(RUNNING_SPEECH, _BABBLE_STREAMS, _BABBLE_FRAMES, rng)
+
+
+def chatter(frontend: FrontEnd, rng: np.random.Generator) -> tuple[list[Codes], list[Entry]]:
+    """Sentences and lone words of nonsense, whose sounds are crisper than the babbler's."""
+    if not voices.has_espeak():
+        log.warning("espeak-ng is not installed: with it, the model would make fewer false accepts")
+        return [], []
+
+    def sentence() -> str:
+        words = (nonsense(int(rng.integers(1, 4)), rng) for _ in range(_SENTENCE_WORDS))
+        return " ".join(word + "," * (rng.random() < 0.2) for word in words)
+
+    def heard(texts: list[str]) -> Iterator[Codes]:
+        for samples in voices.espeak(texts, rng):
+            samples = acoustics.at_speed(np.pad(samples, RATE_HZ // 10), rng.uniform(0.82, 1.2))
+            yield frontend.codes(acoustics.through_channel(samples, [], rng))
+
+    sentences = [sentence() for _ in range(_SENTENCES)]
+    words = [nonsense(int(rng.integers(1, 5)), rng) for _ in range(_LONE_WORDS)]
+    return [*heard(sentences)], [*map(_word, heard(words))]
+
+
+def babbled_words(
+    keywords: Sequence[str], rng: np.random.Generator
+) -> Iterator[tuple[str, list[Entry]]]:
+    """Words on their own. To keep built-in commands, many more, sorted by the shipped network."""
+    keeping = any(command in keywords for command in COMMANDS)
+    counts = {OTHER_WORD: 600} | dict.fromkeys(COMMANDS, 600 if keeping else 40)
+    made = [codes for word, n in counts.items() for codes in babble(word, n, WORD_FRAMES, rng)]
+    if not keeping:
+        yield f"_{UNKNOWN}", [*map(_word, made)]
+        return
+    model = Model.load()
+    # Or the chatter would teach that synthesized voices never say a command.
+    spoken = voices.espeak(COMMANDS * 40, rng) if voices.has_espeak() else []
+    made += [model.frontend.codes(fit_clip(one, model.frontend.window_samples)) for one in spoken]
+    network = open_network(model)
+    heard = [model.labels[network(codes).argmax()] for codes in made]
+    for label in sorted(set(heard) - {SILENCE}):
+        entries = [_word(codes) for codes, as_ in zip(made, heard, strict=True) if as_ == label]
+        yield label if label in keywords else f"_{label}", entries
+
+
+def _word(codes: Codes) -> Entry:
+    return Entry(codes, -1, *word_bounds(codes))

@@ -1,0 +1,18 @@
+"""What `kws learn` was asked for."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from kws.calibration.calibrate import Targets
+from kws.learning.synthetic import Script
+
+
+@dataclass(frozen=True)
+class Request:
+    data: Path | None = None
+    script: Script = field(default_factory=Script)
+    keep: tuple[str, ...] = ()  # built-in commands
+    speech: Path | None = None
+    noise: Path | None = None
+    targets: Targets = field(default_factory=Targets)
+    seed: int = 0

@@ -1,0 +1,44 @@
+"""The word as other people might say it: in another rhythm, with a pause, a little differently."""
+
+import numpy as np
+
+from kws.arrays import Codes
+from kws.training.tape import Entry
+
+_STRETCHES, _PACE_SPREAD = 4, 0.22  # each stretch of a word gets its own log-pace
+_PAUSE_CHANCE, _LONGEST_PAUSE_FRAMES = 0.3, 12
+_SLIP_CHANCE, _LONGEST_SLIP = 0.3, 0.16  # of the word
+
+
+def retake(take: Entry, babble: Codes, rng: np.random.Generator) -> Entry:
+    before, word, after = np.split(take.codes, [take.word_start, take.word_end])
+    word = _in_other_rhythm(word, rng)
+    if rng.random() < _SLIP_CHANCE:
+        word = _with_slip(word, babble, rng)
+    if rng.random() < _PAUSE_CHANCE:
+        word = _with_pause(word, np.quantile(take.codes, 0.1, axis=0).astype(np.int8), rng)
+    codes = np.concatenate([before, word, after])
+    return Entry(codes, take.source, len(before), len(before) + len(word))
+
+
+def _in_other_rhythm(word: Codes, rng: np.random.Generator) -> Codes:
+    edges = np.linspace(0, len(word) - 1, _STRETCHES + 1)
+    moved = np.append(0, np.cumsum(np.diff(edges) * rng.lognormal(0, _PACE_SPREAD, _STRETCHES)))
+    return word[np.rint(np.interp(np.arange(moved[-1] + 1), moved, edges)).astype(int)]
+
+
+def _with_slip(word: Codes, babble: Codes, rng: np.random.Generator) -> Codes:
+    """About one sound replaced, as an accent would. Impostors differ by far more."""
+    count = round(len(word) * rng.uniform(0.4, 1) * _LONGEST_SLIP)
+    start = rng.integers(len(word) - count + 1)
+    gap = np.quantile(word, 0.7) - np.quantile(babble, 0.7)
+    other = (babble[:count] + gap).clip(-128, 127).astype(np.int8)
+    return np.concatenate([word[:start], other, word[start + count :]])
+
+
+def _with_pause(word: Codes, background: Codes, rng: np.random.Generator) -> Codes:
+    """Where the middle of the word is quietest, as it is between two words or before a stop."""
+    edge = len(word) // 4
+    at = edge + int(word[edge : len(word) - edge].mean(axis=1).argmin())
+    pause = np.tile(background, (rng.integers(2, _LONGEST_PAUSE_FRAMES + 1), 1))
+    return np.concatenate([word[:at], pause, word[at:]])
