@@ -7,6 +7,9 @@ from types import ModuleType
 
 from kws.errors import KwsError
 
+ANSWER_S = 10.0
+NO_ANSWER = "the sound server does not answer: restart it"
+
 
 class Unavailable(KwsError):
     """The microphone is missing or busy, which may pass."""

@@ -12,13 +12,12 @@ import numpy as np
 from kws.arrays import Floats
 from kws.audio.capture import BLOCK_S, Block, Capture, Setup
 from kws.audio.convert import Converter
-from kws.audio.devices import Unavailable
+from kws.audio.devices import ANSWER_S, NO_ANSWER, Unavailable
 from kws.audio.health import ONLY_ZEROS
 from kws.frontend import RATE_HZ
 
 log = logging.getLogger(__name__)
 
-_OPEN_S = 10.0
 _ZEROS_S = 3.0
 
 
@@ -39,9 +38,9 @@ class Microphone:
     def __enter__(self) -> Self:
         self._capture.start()
         try:
-            if not self._capture.opened(_OPEN_S):
+            if not self._capture.opened(ANSWER_S):
                 if not self._wait:
-                    raise Unavailable("the sound server does not answer: restart it")
+                    raise Unavailable(NO_ANSWER)
                 log.warning("still waiting for the microphone; `kws doctor` can say why")
                 self._capture.opened()
         except BaseException:

@@ -12,7 +12,9 @@ log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE", help="clips of one word each")
+    parser.add_argument(
+        "files", nargs="+", metavar="FILE", help="clips of one word each, or folders of them"
+    )
     options.add_model(parser)
     options.add_json(parser)
 
@@ -21,10 +23,17 @@ def run(args: argparse.Namespace) -> int:
     from kws.audio.files import read_clip
     from kws.classifier import Classifier
     from kws.model import Model
+    from kws.training.corpus import audio_files
 
     classify = Classifier(Model.load(args.model))
+    files: list[str] = []
+    for given in args.files:
+        found = audio_files(Path(given)) if Path(given).is_dir() else [given]
+        if not found:
+            raise KwsError(f"{given} has no recordings: give audio files, or a folder of them")
+        files += map(str, found)
     status = 0
-    for file in args.files:
+    for file in files:
         try:
             label, score = classify(read_clip(Path(file)))
         except KwsError as error:

@@ -2,7 +2,10 @@
 
 import argparse
 import json
+import threading
+from concurrent.futures import Future
 
+from kws.audio.devices import ANSWER_S, NO_ANSWER, Device, Unavailable, abandon, choose, microphones
 from kws.cli import options
 
 
@@ -11,9 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from kws.audio.devices import choose, microphones
-
-    devices = microphones()
+    devices = _microphones_in_time()
     chosen = choose(devices, None)
     for device in devices:
         if args.json:
@@ -22,3 +23,21 @@ def run(args: argparse.Namespace) -> None:
         else:
             mark = "*" if device is chosen else " "
             print(f"{mark} {device.name}  ({device.rate_hz} Hz, {device.channels} channels)")
+
+
+def _microphones_in_time() -> list[Device]:
+    """PortAudio would wait for ever on a frozen sound server."""
+    answer: Future[list[Device]] = Future()
+
+    def ask() -> None:
+        try:
+            answer.set_result(microphones())
+        except Exception as error:
+            answer.set_exception(error)
+
+    threading.Thread(target=ask, daemon=True).start()
+    try:
+        return answer.result(ANSWER_S)
+    except TimeoutError:
+        abandon()
+        raise Unavailable(NO_ANSWER) from None

@@ -22,3 +22,12 @@ def test_each_file_gets_a_line_and_a_bad_one_does_not_stop_the_rest(tmp_path):
 def test_a_long_recording_is_sent_to_listen(tmp_path):
     soundfile.write(tmp_path / "talk.flac", np.zeros(61 * RATE_HZ), RATE_HZ)
     assert_refused(run_kws("classify", tmp_path / "talk.flac"), "60 s", "kws listen --input")
+
+
+def test_a_folder_stands_for_the_recordings_in_it(tmp_path):
+    (tmp_path / "clips/deeper").mkdir(parents=True)
+    assert_refused(run_kws("classify", tmp_path / "clips"), "no recordings")
+    soundfile.write(tmp_path / "clips/deeper/a.wav", say("yes"), RATE_HZ)
+    (tmp_path / "clips/.DS_Store").touch()
+    found = json.loads(run_kws("classify", "--json", "clips", cwd=tmp_path).stdout)
+    assert (found["file"], found["label"]) == ("clips/deeper/a.wav", "yes")
