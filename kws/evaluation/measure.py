@@ -9,7 +9,7 @@ from kws.errors import KwsError
 from kws.evaluation import conditions, streams
 from kws.evaluation.estimates import Estimate, rate
 from kws.evaluation.streams import Outcome, WordStream
-from kws.evaluation.trial import Listener, Trial
+from kws.evaluation.trial import Settings, Trial
 from kws.smoothing import Detection
 from kws.training.corpus import Clip, readable
 
@@ -27,7 +27,7 @@ class Guess(NamedTuple):
 
 @dataclass(frozen=True)
 class Evaluation:
-    listener: Listener
+    settings: Settings
     trial: Trial
     guesses: list[Guess]
     commands: list[Clip]  # the clips that were streamed
@@ -41,14 +41,15 @@ class Evaluation:
         return rate(len(self.false_accepts), self.speech_hours) if self.speech_hours else None
 
 
-def evaluate(listener: Listener, trial: Trial) -> Evaluation:
-    spotter, keywords = listener.spotter(), listener.model.keywords
+def evaluate(settings: Settings, trial: Trial) -> Evaluation:
+    spotter, keywords = settings.spotter(), settings.model.keywords
     if not any(clip.word in keywords for clip in trial.clips):
         raise KwsError(
             f"there is no recording of the model's words ({', '.join(keywords)}): "
             "give DATA a folder for each, or choose another --model"
         )
-    classify = Classifier(listener.model, listener.backend)
+    log.info("classifying %d clips", len(trial.clips))
+    classify = Classifier(settings.model, settings.backend)
     guesses = [
         Guess(trial.clips[index], trial.clips[index].label(keywords), *classify(samples))
         for index, samples in readable(clip.path for clip in trial.clips)
@@ -57,6 +58,8 @@ def evaluate(listener: Listener, trial: Trial) -> Evaluation:
     if not commands:
         raise KwsError("no recording of the model's words can be read: see the list above")
 
+    if trial.speech:
+        log.info("streaming the running speech")
     false_accepts, hours = streams.listen(spotter, trial.running_speech())
     if trial.speech and not hours:
         raise KwsError("no file of --speech can be read: see the list above")
@@ -77,4 +80,4 @@ def evaluate(listener: Listener, trial: Trial) -> Evaluation:
         log.info("streaming %d commands: %s", len(commands), name.replace("_", " "))
         outcomes[name] = streams.recall(spotter, WordStream(commands, condition))
     quiet = outcomes.pop("quiet")
-    return Evaluation(listener, trial, guesses, commands, quiet, outcomes, false_accepts, hours)
+    return Evaluation(settings, trial, guesses, commands, quiet, outcomes, false_accepts, hours)

@@ -15,10 +15,10 @@ _WORST = 10
 
 
 def save_report(evaluation: Evaluation, title: str, path: Path) -> None:
-    listener = evaluation.listener
+    settings = evaluation.settings
     lead = (
-        f"The int8 network through {listener.backend}, at a hop of {listener.hop_s:g} s and a "
-        f"sensitivity of {listener.sensitivity:g}. Ranges are 95% confidence intervals."
+        f"The int8 network through {settings.backend}, at a hop of {settings.hop_s:g} s and a "
+        f"sensitivity of {settings.sensitivity:g}. Ranges are 95% confidence intervals."
     )
     sections = (_headlines, _trade_off, _commands, _noise, _speakers, _clips, _errors)
     page.save(path, title, lead, *(make(evaluation) for make in sections))
@@ -41,7 +41,7 @@ def _trade_off(evaluation: Evaluation) -> Html:
     if not evaluation.speech_hours:
         return section(title, "Not measured: give running speech with --speech.")
     points = sweeps.by_sensitivity(evaluation)
-    chosen = points[evaluation.listener.sensitivity]
+    chosen = points[evaluation.settings.sensitivity]
 
     def draw(axes: Axes) -> None:
         rates = [point.false_accepts_per_hour.value for point in points.values()]
@@ -138,7 +138,7 @@ def _speakers(evaluation: Evaluation) -> Html:
 
 
 def _clips(evaluation: Evaluation) -> Html:
-    labels = evaluation.listener.model.labels
+    labels = evaluation.settings.model.labels
     counts = np.zeros((len(labels), len(labels)), np.int64)
     for guess in evaluation.guesses:
         counts[labels.index(guess.truth), labels.index(guess.label)] += 1

@@ -64,16 +64,16 @@ def headlines(evaluation: Evaluation) -> Iterator[tuple[str, Figure]]:
 
 def by_command(evaluation: Evaluation) -> list[Figure]:
     found = recall_by(evaluation.quiet, lambda clip: clip.word)
-    keywords = evaluation.listener.model.keywords
+    keywords = evaluation.settings.model.keywords
     return [Figure(word, found[word]) for word in keywords if word in found]
 
 
 def as_json(evaluation: Evaluation) -> dict[str, Any]:
-    listener = evaluation.listener
+    settings = evaluation.settings
     return {
-        "hop_s": listener.hop_s,
-        "sensitivity": listener.sensitivity,
-        "backend": listener.backend,
+        "hop_s": settings.hop_s,
+        "sensitivity": settings.sensitivity,
+        "backend": settings.backend,
         **{name: asdict(figure.estimate) for name, figure in headlines(evaluation)},
         "recall_by_command": {one.title: asdict(one.estimate) for one in by_command(evaluation)},
     }

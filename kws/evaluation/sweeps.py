@@ -24,10 +24,10 @@ class OperatingPoint(NamedTuple):
 def by_sensitivity(evaluation: Evaluation) -> dict[float, OperatingPoint]:
     """The audio is scanned once, and only the smoothing is run again."""
     log.info("replaying at other sensitivities")
-    listener, model = evaluation.listener, evaluation.listener.model
+    settings, model = evaluation.settings, evaluation.settings.model
     stream = WordStream(evaluation.commands)
     words, speech = (
-        record(model, audio, listener.hop_s, listener.backend)
+        record(model, audio, settings.hop_s, settings.backend)
         for audio in (stream, evaluation.trial.running_speech())
     )
 
@@ -37,12 +37,12 @@ def by_sensitivity(evaluation: Evaluation) -> dict[float, OperatingPoint]:
         events = len(speech.detections(model.keywords, smoothing))
         return OperatingPoint(recall_of(outcome), rate(events, evaluation.speech_hours))
 
-    return {value: at(value) for value in sorted({*_SENSITIVITIES, listener.sensitivity})}
+    return {value: at(value) for value in sorted({*_SENSITIVITIES, settings.sensitivity})}
 
 
 def by_noise_level(evaluation: Evaluation) -> dict[int, Estimate]:
     log.info("streaming at other noise levels")
-    spotter = evaluation.listener.spotter()
+    spotter = evaluation.settings.spotter()
 
     def at(snr_db: int) -> Estimate:
         if snr_db == NOISY_SNR_DB:

@@ -20,7 +20,7 @@ _EXCERPTS = 100
 
 
 @dataclass(frozen=True)
-class Listener:
+class Settings:
     model: Model
     hop_s: float
     sensitivity: float = DEFAULT_SENSITIVITY

@@ -18,7 +18,7 @@ from kws.evaluation import summary, sweeps
 from kws.evaluation.curves import save_curves
 from kws.evaluation.measure import evaluate
 from kws.evaluation.report import save_report
-from kws.evaluation.trial import Listener, Trial
+from kws.evaluation.trial import Settings, Trial
 
 WORDS = ("yes", "no", "left", "right", "stop", "down")
 MARKUP = "<script>$x^$&"
@@ -48,7 +48,7 @@ def audio(tmp_path_factory):
 @pytest.fixture(scope="module")
 def evaluation(audio):
     trial = Trial.find(*(audio / name for name in ("words", "speech", "noise", "rooms")))
-    return evaluate(Listener(Model.load(), 0.5, sensitivity=0.9), trial)
+    return evaluate(Settings(Model.load(), 0.5, sensitivity=0.9), trial)
 
 
 def embedded(page, media_type):
@@ -72,10 +72,10 @@ def test_every_clip_and_second_is_counted(evaluation):
 
 def test_replay_equals_the_spotter_at_each_sensitivity(evaluation):
     points = sweeps.by_sensitivity(evaluation)
-    strict = evaluate(replace(evaluation.listener, sensitivity=0), evaluation.trial)
+    strict = evaluate(replace(evaluation.settings, sensitivity=0), evaluation.trial)
     for run in (evaluation, strict):
         expected = summary.recall_of(run.quiet), run.false_accept_rate
-        assert points[run.listener.sensitivity] == expected
+        assert points[run.settings.sensitivity] == expected
 
 
 def test_the_command_gives_the_same_figures_on_the_base_install(audio, evaluation):
