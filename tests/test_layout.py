@@ -1,4 +1,4 @@
-"""The import rules of docs/development.md."""
+"""The import rules of docs/architecture.md."""
 
 import ast
 import subprocess
@@ -29,9 +29,14 @@ def imported_parts(files):
         ("kws/[!_]*.py", OFF_DEVICE),
         ("kws/audio/*.py", OFF_DEVICE),
         ("kws/outputs/*.py", OFF_DEVICE),
+        ("kws/training/*.py", {"bench", "cli", "compare", "export", "firmware_host", "learning"}),
+        ("kws/learning/*.py", {"bench", "cli", "compare", "export", "firmware_host"}),
+        ("kws/evaluation/*.py", OFF_DEVICE - {"evaluation", "training"}),
+        ("kws/compare/*.py", OFF_DEVICE - {"compare", "evaluation", "training"}),
+        ("kws/bench/*.py", OFF_DEVICE - {"bench"}),
         ("calibration/*.py", {"cli", "export", "firmware_host"}),
-        ("export/*.py", {"calibration", "cli", "firmware_host"}),
-        ("firmware_host/*.py", {"calibration", "cli"}),
+        ("export/*.py", OFF_DEVICE - {"export"}),
+        ("firmware_host/*.py", OFF_DEVICE - {"export", "firmware_host"}),
     ],
 )
 def test_imports_run_one_way(pattern, forbidden):
