@@ -10,6 +10,7 @@ import pytest
 ROOT = Path(__file__).parent.parent
 OUTER = {"calibration", "export", "firmware_host"}
 OFF_DEVICE = OUTER | {"bench", "cli", "compare", "evaluation", "learning", "training"}
+MODEL_MAKING = {"calibration", "evaluation", "training"}
 
 
 def imported_parts(files):
@@ -29,12 +30,12 @@ def imported_parts(files):
         ("kws/[!_]*.py", OFF_DEVICE),
         ("kws/audio/*.py", OFF_DEVICE),
         ("kws/outputs/*.py", OFF_DEVICE),
-        ("kws/training/*.py", {"bench", "cli", "compare", "export", "firmware_host", "learning"}),
-        ("kws/learning/*.py", {"bench", "cli", "compare", "export", "firmware_host"}),
+        ("kws/training/*.py", OFF_DEVICE - MODEL_MAKING),
+        ("kws/learning/*.py", OFF_DEVICE - MODEL_MAKING - {"learning"}),
         ("kws/evaluation/*.py", OFF_DEVICE - {"evaluation", "training"}),
         ("kws/compare/*.py", OFF_DEVICE - {"compare", "evaluation", "training"}),
         ("kws/bench/*.py", OFF_DEVICE - {"bench"}),
-        ("calibration/*.py", {"cli", "export", "firmware_host"}),
+        ("calibration/*.py", OFF_DEVICE - MODEL_MAKING),
         ("export/*.py", OFF_DEVICE - {"export"}),
         ("firmware_host/*.py", OFF_DEVICE - {"export", "firmware_host"}),
     ],

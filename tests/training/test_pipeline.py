@@ -15,6 +15,7 @@ from kws.calibration.selection import calibration_set
 from kws.cli.main import main
 from kws.training import fit, networks
 from kws.training.architectures import ARCHITECTURES
+from kws.training.batches import Batches, Mix
 from kws.training.material import Sources, prepare
 
 KEYWORDS = ("open", "shut")
@@ -137,3 +138,32 @@ def test_an_interrupted_run_ends_where_an_unbroken_one_does(material, tmp_path, 
 def test_damaged_float_weights_are_refused():
     with pytest.raises(KwsError, match="damaged"):
         networks.float_network(replace(Model.load("tiny"), weights=bytes(8)))
+
+
+def with_loudness_as_phones(material):
+    def labelled(tape):
+        return replace(tape, phones=(tape.codes.max(axis=1) > 0).astype(np.int8))
+
+    return replace(material, words=labelled(material.words), speech=labelled(material.speech))
+
+
+def test_phones_stay_with_their_frames_in_a_batch(material):
+    batches = Batches(with_loudness_as_phones(material), Mix(noise_chance=0, mask_chance=0))
+    batch = batches.draw(256, np.random.default_rng(0))
+    peaks = batch.codes.max(axis=2).astype(int)
+    loud = peaks > peaks.max(axis=1, keepdims=True) - 70
+
+    def agreement(shift):
+        phones = np.roll(batch.phones, shift, axis=1)
+        return np.mean(loud[phones >= 0] == phones[phones >= 0])
+
+    assert agreement(0) > max(0.85, agreement(-1), agreement(1))
+
+
+def test_phones_change_what_is_learned(material):
+    schedule = fit.Schedule(epochs=1, epoch_examples=384, phone_loss=1)
+    plain, phonetic = (
+        networks.pack_weights(fit.fit(ARCHITECTURES["tiny"].layers, given, schedule)[0])
+        for given in (material, with_loudness_as_phones(material))
+    )
+    assert plain != phonetic
