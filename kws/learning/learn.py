@@ -41,7 +41,7 @@ _SCHEDULE = Schedule(
         cut_off=0.05,
         run_together=0,
         speech=0.35,
-        silence=0.03,
+        silence=0.12,
         overhang=0,
         nearest_neighbour=0.04,
         noise_chance=0.8,
@@ -49,7 +49,7 @@ _SCHEDULE = Schedule(
     ),
 )
 _LONG_SCHEDULE, _PLENTY_OF_TAKES = replace(_SCHEDULE, epochs=14), 50
-_STRANGER_LOG_ODDS = 1.5  # voices that the takes do not have score about this much lower
+_STRANGER_LOG_ODDS = 1.0  # voices that the takes do not have score about this much lower
 
 
 def learn(request: Request) -> tuple[Model, Verdict]:

@@ -58,6 +58,8 @@ def prepare_lessons(
     made_up = [*negatives.babble_streams(rng), *sentences * 2]  # twice, for a fair share
     calls = [Entry(frontend.codes(made_up_calls(rng)), -1) for _ in range(_CALLS)]
 
+    calls += negatives.cries(lone_words, rng)
+
     def tape(name: str, made: Iterable[Entry]) -> Tape:
         return Tape.cached(work / name, frontend.bands, made)
 

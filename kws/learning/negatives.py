@@ -46,6 +46,16 @@ def chatter(frontend: FrontEnd, rng: np.random.Generator) -> tuple[list[Codes], 
     return [*heard(sentences)], [*map(_word, heard(words))]
 
 
+def cries(words: Sequence[Entry], rng: np.random.Generator) -> Iterator[Entry]:
+    """Words drawn out and raised far beyond any speaker's voice, as babies and animals sound."""
+    for word in words:
+        frames, bands = word.codes.shape
+        slowed = np.linspace(0, frames - 1, round(frames * rng.uniform(1, 4))).astype(int)
+        raised = np.rint(np.arange(bands) - rng.uniform(3, 12)).astype(int)
+        floor = np.quantile(word.codes, 0.2).astype(np.int8)
+        yield Entry(np.where(raised < 0, floor, word.codes[slowed][:, raised]), -1)
+
+
 def babbled_words(
     keywords: Sequence[str], rng: np.random.Generator
 ) -> Iterator[tuple[str, list[Entry]]]:

@@ -22,7 +22,7 @@ from kws.windows import Grid
 _NOISY_TRIES = 5  # of each held-out take
 _SNR_DB = 10
 _ENOUGH_HELD_OUT = 10
-_LEAST_WITHOUT_SPEECH = 0.95  # real speech comes closer to a word than made-up speech does
+_LEAST_WITHOUT_SPEECH = 0.96  # real speech comes closer to a word than made-up speech does
 
 
 @dataclass(frozen=True)
