@@ -13,20 +13,21 @@ def impostor(take: Entry, babble: Codes, rng: np.random.Generator) -> Entry:
     """`take` with its word reversed, halved, reordered, or partly or wholly replaced by babble."""
     before, word, after = np.split(take.codes, [take.word_start, take.word_end])
     frames = len(word)
-    kept = max(1, round(frames * rng.uniform(0.3, 0.55)))
+    kept = max(1, round(frames * rng.uniform(0.3, 0.6)))
     head, tail = word[:kept], word[-kept:]
     other = _like(word, babble[: max(2, round(frames * rng.uniform(0.6, 1.3)))], rng)
-    filler = other[: frames - kept]
+    filler = other[: round((frames - kept) * rng.uniform(0.8, 1.6)) + 1]
+    back = word[::-1]
     choices = (
-        [word[::-1]],
+        [back],
         [head],
         [tail],
         [word[frames // 2 :], word[: frames // 2]],
-        [head, filler],
-        [filler, tail],
-        [other],
-        [other],
-        [other],
+        [back[: frames - kept], tail],
+        [head, back[kept:]],
+        *[[head, filler]] * 2,
+        *[[filler, tail]] * 3,  # many words end alike
+        *[[other]] * 2,
     )
     fake = np.concatenate(choices[rng.integers(len(choices))])
     return Entry(np.concatenate([before, fake, after]), -1, len(before), len(before) + len(fake))

@@ -30,14 +30,15 @@ _RETAKES = 3  # of each version
 _IMPOSTORS = 6000
 _CALLS = 120  # they stand in for the animals and babies of real noise
 _SHORTEST_WINDOW_S, _LONGEST_WINDOW_S = 1.0, 2.0
-_SLACK_S = 0.45  # so that the word lies whole in several windows, and in one at every hop
+_SLOWEST = 1.4  # other speakers take up to this many times as long
+_SLACK_S = 0.3  # so that the word lies whole in several windows
 
 
 def frontend_for(takes: Sequence[Take], base: FrontEnd) -> FrontEnd:
     """The shipped front end, with a longer window if a word needs one."""
     words = {take.word for take in takes} - {UNKNOWN}
     longest = max(np.quantile([t.seconds for t in takes if t.word == word], 0.7) for word in words)
-    seconds = min(max(longest + _SLACK_S, _SHORTEST_WINDOW_S), _LONGEST_WINDOW_S)
+    seconds = min(max(_SLOWEST * longest + _SLACK_S, _SHORTEST_WINDOW_S), _LONGEST_WINDOW_S)
     frames = round(seconds * RATE_HZ / base.step_samples / 8) * 8 + 1  # strides divide evenly
     return replace(base, window_frames=frames)
 
