@@ -22,6 +22,8 @@ from kws.training.stretches import Stretch
 
 log = logging.getLogger(__name__)
 
+_CLIPS_PER_WORD = 100  # the calibration set takes fewer than this
+
 
 @dataclass(frozen=True)
 class Targets:
@@ -97,7 +99,13 @@ def recalibrate(model: Model, data: Path, speech: Path | None, targets: Targets)
     """Calibrate on other audio. Without `speech`, the thresholds stay as they are."""
     stretches = [*map(Stretch, corpus.part_of(speech, corpus.VALIDATION))] if speech else []
     with tempfile.TemporaryDirectory(prefix="kws-") as cache:
-        material = prepare(Sources(data, speech), model.keywords, model.frontend, Path(cache))
+        material = prepare(
+            Sources(data, speech),
+            model.keywords,
+            model.frontend,
+            Path(cache),
+            most_per_word=_CLIPS_PER_WORD,
+        )
         model = quantized(model, material, targets.most_loss_points)
         if speech:
             model = with_thresholds(model, material, stretches, targets.false_accepts_per_hour)

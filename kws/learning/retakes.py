@@ -24,7 +24,8 @@ def retake(take: Entry, babble: Codes, rng: np.random.Generator) -> Entry:
 def _in_other_rhythm(word: Codes, rng: np.random.Generator) -> Codes:
     edges = np.linspace(0, len(word) - 1, _STRETCHES + 1)
     moved = np.append(0, np.cumsum(np.diff(edges) * rng.lognormal(0, _PACE_SPREAD, _STRETCHES)))
-    return word[np.rint(np.interp(np.arange(moved[-1] + 1), moved, edges)).astype(int)]
+    frames = np.interp(np.arange(moved[-1] + 1), moved, edges)
+    return word.take(np.rint(frames).astype(np.int64), axis=0)
 
 
 def _with_slip(word: Codes, babble: Codes, rng: np.random.Generator) -> Codes:
@@ -40,5 +41,5 @@ def _with_pause(word: Codes, background: Codes, rng: np.random.Generator) -> Cod
     """Where the middle of the word is quietest, as it is between two words or before a stop."""
     edge = len(word) // 4
     at = edge + int(word[edge : len(word) - edge].mean(axis=1).argmin())
-    pause = np.tile(background, (rng.integers(2, _LONGEST_PAUSE_FRAMES + 1), 1))
+    pause = np.tile(background, (int(rng.integers(2, _LONGEST_PAUSE_FRAMES + 1)), 1))
     return np.concatenate([word[:at], pause, word[at:]])

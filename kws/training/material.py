@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
 from kws import __version__
-from kws.arrays import Codes, Floats, Indices
+from kws.arrays import Codes, Indices
 from kws.errors import KwsError
 from kws.frontend import FrontEnd
 from kws.smoothing import SILENCE, UNKNOWN
@@ -84,10 +83,11 @@ def _with_validation(clips: list[Clip], keywords: Sequence[str]) -> list[Clip]:
     return resplit
 
 
-def _progress(paths: Sequence[Path], subject: str) -> Iterator[tuple[int, Floats]]:
-    return corpus.readable(
-        tqdm(paths, f"reading {subject}", unit="file", disable=None, leave=False)
-    )
+def _thinned(clips: list[Clip], most_per_word: int) -> list[Clip]:
+    by_word: dict[str, list[Clip]] = {}
+    for clip in clips:
+        by_word.setdefault(clip.word, []).append(clip)
+    return [clip for own in by_word.values() for clip in own[:: -(-len(own) // most_per_word)]]
 
 
 def prepare(
@@ -96,7 +96,7 @@ def prepare(
     frontend: FrontEnd,
     cache: Path,
     versions: int = 1,
-    seed: int = 0,
+    most_per_word: int | None = None,
 ) -> Material:
     """Read the audio once, or reuse what an earlier run left in `cache`. Test clips stay unread."""
     clips = corpus.find_clips(sources.data)
@@ -105,6 +105,8 @@ def prepare(
         clips = [clip for clip in clips if clip.split != TEST]
     clips = _with_validation(clips, keywords)
     training = [clip for clip in clips if clip.split == TRAIN]
+    if most_per_word:
+        training = _thinned(training, most_per_word)
     validation = [clip for clip in clips if clip.split == VALIDATION]
     background = sources.data / corpus.BACKGROUND
     has_background = background.is_dir() and corpus.audio_files(background)
@@ -112,8 +114,10 @@ def prepare(
     noise += map(Stretch, corpus.part_of(sources.noise, TRAIN) if sources.noise else [])
     speech, validation_speech = split_recordings(sources.speech)
     room_files = corpus.part_of(sources.rooms, TRAIN) if sources.rooms else []
-    recorder = Recorder(frontend, [room for _, room in corpus.readable(room_files)], seed)
-    settings = fingerprint(room_files, __version__, frontend, frontend.bands, versions, seed)
+    recorder = Recorder(frontend, [room for _, room in corpus.readable(room_files)], seed=0)
+    settings = fingerprint(
+        room_files, __version__, frontend, frontend.bands, versions, recorder.seed
+    )
     keys = []
 
     def tape(name: str, parts: Sequence[Stretch], entries: Iterator[Entry]) -> Tape:
@@ -121,8 +125,7 @@ def prepare(
         return Tape.cached(cache / f"{name}-{keys[-1]}", frontend.bands, entries)
 
     def clip_entries(chosen: list[Clip], subject: str, count: int) -> Iterator[Entry]:
-        for source, samples in _progress([clip.path for clip in chosen], subject):
-            yield from recorder.word(samples, source, count)
+        return recorder.words([clip.path for clip in chosen], subject, count)
 
     def validation_entries() -> Iterator[Entry]:
         yield from clip_entries(validation, "validation clips", 1)

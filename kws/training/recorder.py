@@ -2,18 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
+from joblib import Parallel, delayed
 from tqdm import tqdm
 
 from kws.arrays import Floats
 from kws.frontend import FrontEnd
-from kws.training import acoustics
+from kws.training import acoustics, corpus
 from kws.training.stretches import Stretch
 from kws.training.tape import Entry, word_bounds
 from kws.windows import fit_clip
 
 _MADE_UP_NOISES = 200
+_FEWEST_TO_SHARE = 5000  # starting the workers takes about as long as a thousand versions
 
 
 @dataclass(frozen=True)
@@ -22,9 +25,17 @@ class Recorder:
     rooms: Sequence[Floats]
     seed: int
 
-    def word(self, samples: Floats, source: int, versions: int) -> Iterator[Entry]:
+    def words(self, paths: Sequence[Path], subject: str, versions: int) -> Iterator[Entry]:
+        shown = tqdm(paths, f"reading {subject}", unit="file", disable=None, leave=False)
+        jobs = -1 if len(paths) * (versions - 1) >= _FEWEST_TO_SHARE else 1
+        workers = Parallel(jobs, return_as="generator", batch_size=128)
+        clips = corpus.readable(shown)
+        for made in workers(delayed(self._word)(*clip, versions) for clip in clips):
+            yield from made
+
+    def _word(self, source: int, samples: Floats, versions: int) -> list[Entry]:
         clip = fit_clip(samples, self.frontend.window_samples)
-        return self.versions(clip, None, source, versions)
+        return list(self.versions(clip, None, source, versions))
 
     def versions(
         self, clip: Floats, bounds: tuple[int, int] | None, source: int, count: int

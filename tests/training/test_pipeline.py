@@ -13,7 +13,7 @@ from kws.calibration import calibrate
 from kws.calibration.quantize import to_tflite
 from kws.calibration.selection import calibration_set
 from kws.cli.main import main
-from kws.training import fit, networks
+from kws.training import fit, networks, recorder
 from kws.training.architectures import ARCHITECTURES
 from kws.training.batches import Batches, Mix
 from kws.training.material import Sources, prepare
@@ -167,3 +167,15 @@ def test_phones_change_what_is_learned(material):
         for given in (material, with_loudness_as_phones(material))
     )
     assert plain != phonetic
+
+
+def test_workers_make_the_same_versions_as_one_process(folder, material, monkeypatch):
+    def codes():
+        paths = sorted((folder / "words/open").iterdir())
+        entries = recorder.Recorder(material.frontend, [], 0).words(paths, "words", 3)
+        return [(entry.codes.tobytes(), *entry[1:]) for entry in entries]
+
+    alone = codes()
+    monkeypatch.setattr(recorder, "_FEWEST_TO_SHARE", 1)
+    assert codes() == alone
+    assert len(alone) == 3 * 24
