@@ -35,7 +35,7 @@ class Smoothing:
     thresholds: tuple[float, ...]  # per keyword, on the mean score
     calm_threshold: float = 1.0  # enough for any keyword that is not amid talk
     mean_ticks: int = 5  # windows in the mean
-    gate: float = 0.25  # the score that makes a window a candidate
+    gate: float = 0.35  # the score that makes a window a candidate
     release: float = 0.3  # a word that fired has gone once it scores below this
     hold_ticks: int = 10  # it cannot fire again while it may still be in the window
     refractory_ticks: int = 6  # no event follows another sooner than this

@@ -46,7 +46,8 @@ SCHEDULES = {
         ),
     ),
 }
-FALSE_ACCEPTS_PER_HOUR = {"default": 1.0, "tiny": 3.0}
+# Under the one an hour that is wanted, since 1.3 hours of validation speech set it only roughly.
+FALSE_ACCEPTS_PER_HOUR = {"default": 0.75, "tiny": 3.0}
 CREDITS = [
     "Speech Commands, by Pete Warden and its volunteer speakers (CC BY 4.0)",
     "LibriSpeech, by Panayotov, Chen, Povey and Khudanpur (CC BY 4.0)",

@@ -82,7 +82,7 @@ def learn(request: Request) -> tuple[Model, Verdict]:
         }
         # A long phrase lies whole in fewer windows than a command does.
         window_ticks = math.ceil(model.frontend.window_frames / Grid.of(model.frontend).tick_frames)
-        smoothing = replace(model.smoothing, mean_ticks=4, hold_ticks=window_ticks)
+        smoothing = replace(model.smoothing, mean_ticks=4, gate=0.25, hold_ticks=window_ticks)
         model = replace(model, smoothing=smoothing, provenance=model.provenance | provenance)
         log.info("quantizing, and setting thresholds")
         model = quantized(model, material, request.targets.most_loss_points)
