@@ -19,12 +19,13 @@ def test_size(name, weight_bytes, macs):
 
 
 DEFAULT_LEAST = {
-    "clip_accuracy": 0.96,
-    "recall": 0.925,
-    "recall_noisy": 0.8,
-    "recall_low_gain": 0.91,
+    "clip_accuracy": 0.965,
+    "recall": 0.94,
+    "recall_noisy": 0.83,
+    "recall_low_gain": 0.935,
+    "recall_over_talk": 0.5,
 }
-DEFAULT_MOST = {"false_accepts_per_hour": 5, "extras": 0.005, "median_delay_s": 0.3}
+DEFAULT_MOST = {"false_accepts_per_hour": 2.3, "extras": 0.0055, "median_delay_s": 0.3}
 
 
 @pytest.mark.parametrize(
@@ -32,7 +33,7 @@ DEFAULT_MOST = {"false_accepts_per_hour": 5, "extras": 0.005, "median_delay_s": 
     [
         ("default", 0.5, DEFAULT_LEAST, DEFAULT_MOST),
         ("default", 0.1, DEFAULT_LEAST, DEFAULT_MOST),
-        ("tiny", 0.5, {"clip_accuracy": 0.94, "recall": 0.89}, {"false_accepts_per_hour": 6}),
+        ("tiny", 0.5, {"clip_accuracy": 0.94, "recall": 0.915}, {"false_accepts_per_hour": 5}),
     ],
 )
 def test_scores(data, name, hop, least, most):
