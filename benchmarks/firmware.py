@@ -84,6 +84,17 @@ def report_clips(subject: Subject, clips: list[Clip]) -> None:
         print(f"  {name}: accuracy {np.mean(guess == truth):.2%}, same label as Python {same:.2%}")
 
 
+def report_events(subject: Subject, clips: list[Clip]) -> None:
+    """Ten emulated minutes hold too few events to show a share near 99%, so the host hears all."""
+    spoken = [clip for clip in clips if clip.word in subject.model.keywords]
+    audio = [*map(as_16_bit, WordStream(spoken))]
+    with built(subject.folder / "c", BOARDS["host"]) as firmware:
+        near = Agreement.of(
+            firmware.listen(audio).detections, listen(Spotter(subject.model), audio)[0]
+        )
+    print(f"  events shared with Python: {near.shared} of {near.events} ({near.share:.2%})")
+
+
 def report_board(subject: Subject, board: str, audio: Floats) -> None:
     job = Job(subject.model)
     frontend = job.model.frontend
@@ -128,6 +139,7 @@ def main() -> None:
             audio = commands(clips, subject.model.keywords, args.minutes)
             report_exports(subject)
             report_clips(subject, clips)
+            report_events(subject, clips)
             report_board(subject, "cortex-m4", audio)
             for board in ("cortex-m0plus", "cortex-m3", "cortex-m7", "cortex-m33", "cortex-m55"):
                 report_board(subject, board, audio[: round(60 * args.other_minutes * RATE_HZ)])

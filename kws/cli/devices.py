@@ -6,7 +6,7 @@ import threading
 from concurrent.futures import Future
 
 from kws.audio.devices import ANSWER_S, NO_ANSWER, Device, Unavailable, abandon, choose, microphones
-from kws.cli import options
+from kws.cli import options, unattended
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    unattended.own_stderr()
     devices = _microphones_in_time()
     chosen = choose(devices, None)
     for device in devices:

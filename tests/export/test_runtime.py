@@ -43,7 +43,7 @@ def untrained(architecture):
     network = networks.build(architecture.layers, frontend, 3)
     network.set_weights([w + 0.1 if w.ndim == 1 else w for w in network.get_weights()])  # biases
     tflite = to_tflite(network, np.array([*map(frontend.codes, hard_windows(frontend))]))
-    smoothing = replace(model.smoothing, thresholds=(0.2,), release=0.35)
+    smoothing = replace(model.smoothing, thresholds=(0.2,), gate=0.25, release=0.35)
     return replace(model, keywords=("hey",), frontend=frontend, tflite=tflite, smoothing=smoothing)
 
 
