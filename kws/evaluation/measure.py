@@ -1,9 +1,11 @@
 """Every measure of one model, through the classifier and the `Spotter` that users run."""
 
 import logging
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from kws.arrays import Floats
 from kws.classifier import Classifier
 from kws.errors import KwsError
 from kws.evaluation import conditions, streams
@@ -16,6 +18,7 @@ from kws.training.corpus import Clip, readable
 log = logging.getLogger(__name__)
 
 LOW_GAIN_DB, NOISY_SNR_DB, TALK_SNR_DB = -25, 10, 15
+_EXCERPTS = 100
 
 
 class Guess(NamedTuple):
@@ -60,7 +63,8 @@ def evaluate(settings: Settings, trial: Trial) -> Evaluation:
 
     if trial.speech:
         log.info("streaming the running speech")
-    false_accepts, hours = streams.listen(spotter, trial.running_speech())
+    talk: list[Floats] = []
+    false_accepts, hours = streams.listen(spotter, _sampled(trial.running_speech(), talk))
     if trial.speech and not hours:
         raise KwsError("no file of --speech can be read: see the list above")
 
@@ -73,7 +77,7 @@ def evaluate(settings: Settings, trial: Trial) -> Evaluation:
         tried["noisy"] = conditions.noisy(trial.noises, NOISY_SNR_DB)
     if trial.rooms:
         tried["room"] = conditions.reverberant(trial.rooms)
-    if talk := trial.speech_excerpts():
+    if talk:
         tried["over_talk"] = conditions.over_talk(talk, TALK_SNR_DB)
     outcomes = {}
     for name, condition in tried.items():
@@ -81,3 +85,17 @@ def evaluate(settings: Settings, trial: Trial) -> Evaluation:
         outcomes[name] = streams.recall(spotter, WordStream(commands, condition))
     quiet = outcomes.pop("quiet")
     return Evaluation(settings, trial, guesses, commands, quiet, outcomes, false_accepts, hours)
+
+
+def _sampled(blocks: Iterable[Floats], kept: list[Floats]) -> Iterator[Floats]:
+    """Passes `blocks` on, and leaves an even sample of them in `kept`, however many there are."""
+    every, number = 1, 0
+    for block in blocks:
+        yield block
+        if block.any():
+            if number % every == 0:
+                kept.append(block)
+            if len(kept) == 2 * _EXCERPTS:
+                del kept[1::2]
+                every *= 2
+            number += 1

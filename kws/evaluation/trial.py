@@ -16,8 +16,6 @@ from kws.training.corpus import TEST, Clip
 
 log = logging.getLogger(__name__)
 
-_EXCERPTS = 100
-
 
 @dataclass(frozen=True)
 class Settings:
@@ -64,17 +62,6 @@ class Trial:
     def running_speech(self) -> Iterator[Floats]:
         """Every file, as one stream, a block at a time."""
         return (block for _, block in self.speech_blocks())
-
-    def speech_excerpts(self) -> list[Floats]:
-        """Blocks from all over the running speech. However long it is, they fit in memory."""
-        kept: list[Floats] = []
-        every = 1
-        for number, block in enumerate(block for block in self.running_speech() if block.any()):
-            if number % every == 0:
-                kept.append(block)
-            if len(kept) == 2 * _EXCERPTS:
-                kept, every = kept[::2], 2 * every
-        return kept
 
     def speech_blocks(self) -> Iterator[tuple[Path, Floats]]:
         for path in self.speech:

@@ -31,7 +31,7 @@ KB = 1024
 def folder(tmp_path_factory):
     """An export, its model, and a recording."""
     folder = tmp_path_factory.mktemp("firmware")
-    eager().save(folder / "eager.kws")
+    eager(gate=0.2).save(folder / "eager.kws")  # a window at the gate moves a mean by gate / 5
     soundfile.write(folder / "words.wav", words(), 16_000)
     done = run_kws("export", "--model", "eager.kws", "--target", "c", "--out", "c", cwd=folder)
     assert done.returncode == 0, done.stderr
