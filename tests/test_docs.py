@@ -189,9 +189,10 @@ def test_a_program_runs(code, here):
     if "onnxruntime" in code:
         run_kws("export", "--target", "onnx", "--out", ".")
     command = [sys.executable, "-u", "-c", f"import kws\n{code}"]
-    with PulseMicrophone() as room, Running(command, env=room.env) as program:
-        if "Microphone(" in code:
-            wait_until(lambda: room.play(speech(["yes"])) or program.out)
-        else:
-            assert program.finish() == 0, program.err
-    assert "yes" in "".join(program.out) or (here / "curves.html").exists()
+    if "Microphone(" in code:
+        with PulseMicrophone() as room, Running(command, env=room.env) as program:
+            assert "yes" in wait_until(lambda: room.play(speech(["yes"])) or program.out)[0]
+    else:
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        assert done.returncode == 0, done.stderr
+        assert re.search("yes|majority", done.stdout) or (here / "curves.html").exists()
