@@ -1,4 +1,4 @@
-"""Time and peak memory of every command: python benchmarks/commands.py DATA [NAME...]
+"""Time and peak memory of the commands: python benchmarks/commands.py DATA [NAME...]
 
 Each runs on a small input and on one far larger than usual, both made from DATA's speech_commands/
 and speech/train. It prints a Markdown table, and needs 5 GB of temporary space.
@@ -29,7 +29,6 @@ for block in kws.stream_file("talk.wav"):
 FIXED = {
     "--help": "--help",
     "info": "info",
-    "devices": "devices",
     "export": "export --target c --out c --force",
     "bench": "bench",
 }

@@ -37,7 +37,7 @@ BRIEFLY = {
     "train": ["--epochs", "1", "--max-loss", "100"],
     "learn": ["--max-loss", "100"],
     "calibrate": ["--max-loss", "100"],
-    "compare": ["--epochs", "1", "--folds", "2", "--jobs", "1"],
+    "compare": ["--epochs", "1", "--jobs", "1"],
     "bench": ["--seconds", "0.2"],
 }
 
@@ -112,7 +112,8 @@ def test_a_slow_command_succeeds_when_cut_short(line, here, monkeypatch, capfd):
     for setting in ("handlers", "propagate", "level"):  # which `main` changes
         monkeypatch.setattr(log, setting, getattr(log, setting))
     name, *arguments = shlex.split(line)
-    status = main([name, *arguments, *BRIEFLY[name]])
+    folds = ["--folds", "2"] if name == "compare" and not re.search(r"--folds 1\b", line) else []
+    status = main([name, *arguments, *BRIEFLY[name], *folds])
     printed = capfd.readouterr()
     assert status == 0, printed.err
     assert printed.out or "saved" in printed.err
