@@ -31,7 +31,7 @@ _SIGNAL_CHECK_S = 0.6  # Ctrl-C does not end a wait if another thread receives i
 
 
 @dataclass(frozen=True)
-class Setup:
+class StreamFormat:
     """What a device agreed to."""
 
     name: str
@@ -44,14 +44,14 @@ class Setup:
 
 @dataclass(frozen=True)
 class Block:
-    setup: Setup
+    format: StreamFormat
     data: bytes  # interleaved float32
     muted: bool
 
 
 class Capture:
     def __init__(self, device: str | None, wait: bool) -> None:
-        self.setup: Setup | None = None
+        self.format: StreamFormat | None = None
         self.muted = False
         self.dropouts = 0
         self._device, self._wait = device, wait
@@ -70,11 +70,11 @@ class Capture:
         """Wait for the first stream."""
         deadline = time.monotonic() + timeout_s
         with self._changed:
-            while not (self.setup or self._closing.is_set()) and time.monotonic() < deadline:
+            while not (self.format or self._closing.is_set()) and time.monotonic() < deadline:
                 self._changed.wait(_SIGNAL_CHECK_S)
         if self._error:
             raise self._error
-        return self.setup is not None
+        return self.format is not None
 
     def take(self, at_least: int) -> list[Block]:
         """Every waiting block, once there are `at_least`. Empty once closed."""
@@ -138,26 +138,28 @@ class Capture:
 
     def _start(self, device: Device, rate_hz: int) -> Any:
         # Asked for one channel, a stereo device gives its left, which may be the dead one.
-        setup = Setup(device.name, rate_hz, min(2, device.channels))
+        stream_format = StreamFormat(device.name, rate_hz, min(2, device.channels))
         with native_stderr_hidden():
             stream = devices.portaudio().RawInputStream(
                 device=device.index,
                 samplerate=rate_hz,
-                channels=setup.channels,
+                channels=stream_format.channels,
                 dtype="float32",
                 blocksize=round(BLOCK_S * rate_hz),
                 latency=_DRIVER_BUFFER_S,
-                callback=lambda data, _frames, _time, status: self._copy(setup, data, status),
+                callback=lambda data, _frames, _time, status: self._copy(
+                    stream_format, data, status
+                ),
             )
         stream.start()
-        if self.setup:
-            log.info("reopened %s", setup)
+        if self.format:
+            log.info("reopened %s", stream_format)
         with self._changed:
-            self.setup = setup
+            self.format = stream_format
             self._changed.notify_all()
         return stream
 
-    def _copy(self, setup: Setup, data: Any, status: Any) -> None:
+    def _copy(self, stream_format: StreamFormat, data: Any, status: Any) -> None:
         """On PortAudio's thread."""
         # The block in which muting ends began while it was on.
         muted, self._was_muted = self.muted or self._was_muted, self.muted
@@ -165,7 +167,7 @@ class Capture:
         with self._changed:
             if status.input_overflow or (len(blocks) == blocks.maxlen and not blocks[0].muted):
                 self.dropouts += 1
-            blocks.append(Block(setup, bytes(len(data) if muted else data), muted))
+            blocks.append(Block(stream_format, bytes(len(data) if muted else data), muted))
             self._flowing = True
             if len(blocks) >= self._wanted:
                 self._changed.notify_all()
@@ -175,7 +177,7 @@ class Capture:
         self._flowing = True  # a device may be slow to start
         while not self._closing.wait(_STALL_S):
             if not self._flowing:
-                problem = f"{self.setup} stopped sending audio"
+                problem = f"{self.format} stopped sending audio"
                 if self._wait:
                     log.warning("%s; reopening it", problem)
                 else:

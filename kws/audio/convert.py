@@ -17,14 +17,16 @@ _SWITCH_RATIO = 4.0
 class Converter:
     """Follows the strongest channel: a mean would halve a dead pair and cancel an inverted one."""
 
-    def __init__(self, rate_hz: int, channels: int) -> None:
+    def __init__(self, rate_hz: int, channels: int, channel: int | None = None) -> None:
         if not LOWEST_RATE_HZ <= rate_hz <= HIGHEST_RATE_HZ:
             raise KwsError(
                 f"its sample rate is {rate_hz} Hz: use {LOWEST_RATE_HZ} to {HIGHEST_RATE_HZ} Hz"
             )
-        self._rate_hz = rate_hz
+        if channel is not None and not 1 <= channel <= channels:
+            raise KwsError(f"there is no channel {channel}: it has {channels}, counted from 1")
+        self._rate_hz, self._fixed = rate_hz, channel is not None
         self._energy = [0.0] * channels
-        self._channel = 0
+        self._channel = (channel or 1) - 1
         self._resampler = None
         if rate_hz != RATE_HZ:
             import soxr
@@ -33,7 +35,7 @@ class Converter:
 
     def __call__(self, block: Floats, last: bool = False) -> Floats:
         """`block` is [frames, channels]."""
-        if block.shape[1] > 1 and len(block):
+        if block.shape[1] > 1 and len(block) and not self._fixed:
             kept = math.exp(-len(block) / self._rate_hz / _MEMORY_S)
             energy = [kept * old + _energy(block[:, n]) for n, old in enumerate(self._energy)]
             if max(energy) > _SWITCH_RATIO * energy[self._channel]:

@@ -31,9 +31,11 @@ def reading(name: object) -> Iterator[None]:
         ) from error
 
 
-def to_mono(header: soundfile.SoundFile, blocks: Iterable[Floats]) -> Iterator[Floats]:
+def to_mono(
+    header: soundfile.SoundFile, blocks: Iterable[Floats], channel: int | None
+) -> Iterator[Floats]:
     """Checked 16 kHz mono from the [frames, channels] blocks that `header` describes."""
-    convert = Converter(header.samplerate, header.channels)
+    convert = Converter(header.samplerate, header.channels, channel)
     subtype = header.subtype
     notes = header.extra_info if subtype in ("PCM_24", "PCM_32", "FLOAT") else ""
     if "24 bit samples in 32 bit containers" in notes:  # libsndfile guesses, and often wrongly

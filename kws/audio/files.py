@@ -17,22 +17,22 @@ DEMO = Path(__file__).parents[1] / "models" / "demo.flac"
 LONGEST_CLIP_S = 60
 
 
-def stream_file(path: str | Path) -> Iterator[Floats]:
+def stream_file(path: str | Path, *, channel: int | None = None) -> Iterator[Floats]:
     """Blocks of 16 kHz mono, so that a file of any length takes the same memory."""
     path = Path(path)
     if not path.is_fifo():
         with reading(path), _open(path) as file:
             # A recorder that is stopped short leaves the length at zero, as if writing to a pipe.
             if file.frames or file.format not in WAV_FORMATS:
-                yield from to_mono(file, _blocks(file))
+                yield from to_mono(file, _blocks(file), channel)
                 return
     with path.open("rb") as stream:
-        yield from stream_pipe(stream, path)
+        yield from stream_pipe(stream, path, channel=channel)
 
 
-def read_file(path: str | Path) -> Floats:
+def read_file(path: str | Path, *, channel: int | None = None) -> Floats:
     """A whole file as 16 kHz mono."""
-    return np.concatenate(list(stream_file(path)))
+    return np.concatenate(list(stream_file(path, channel=channel)))
 
 
 def read_clip(path: Path) -> Floats:

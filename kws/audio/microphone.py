@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from kws.arrays import Floats
-from kws.audio.capture import BLOCK_S, Block, Capture, Setup
+from kws.audio.capture import BLOCK_S, Block, Capture, StreamFormat
 from kws.audio.convert import Converter
 from kws.audio.devices import ANSWER_S, NO_ANSWER, Unavailable
 from kws.audio.health import ONLY_ZEROS
@@ -28,10 +28,12 @@ class Microphone:
     for and reopened; with `wait=False` it raises `KwsError` instead.
     """
 
-    def __init__(self, device: str | None = None, *, wait: bool = True) -> None:
+    def __init__(
+        self, device: str | None = None, *, wait: bool = True, channel: int | None = None
+    ) -> None:
         self._capture = Capture(device, wait)
-        self._wait = wait
-        self._converters: dict[Setup, Converter] = {}
+        self._wait, self._channel = wait, channel
+        self._converters: dict[StreamFormat, Converter] = {}
         self._report_at_dropouts = 1
         self._zero_blocks = 0
 
@@ -56,7 +58,7 @@ class Microphone:
             yield samples
 
     def __str__(self) -> str:
-        return str(self._capture.setup)
+        return str(self._capture.format)
 
     @property
     def dropouts(self) -> int:
@@ -93,19 +95,25 @@ class Microphone:
         self._report_dropouts()
         self._report_zeros([block.data for block in blocks if not block.muted])
         converted = []
-        for setup, run in groupby(blocks, lambda block: block.setup):  # it may have been reopened
-            if setup not in self._converters:
-                self._converters[setup] = Converter(setup.rate_hz, setup.channels)
-            converted.append(self._converters[setup](_as_frames(list(run))))
+        for stream_format, run in groupby(
+            blocks, lambda block: block.format
+        ):  # it may have been reopened
+            if stream_format not in self._converters:
+                self._converters[stream_format] = Converter(
+                    stream_format.rate_hz, stream_format.channels, self._channel
+                )
+            converted.append(self._converters[stream_format](_as_frames(list(run))))
         return np.concatenate(converted)
 
-    def record_unconverted(self, seconds: float) -> tuple[Setup, Floats]:
+    def record_unconverted(self, seconds: float) -> tuple[StreamFormat, Floats]:
         """[frames, channels] as the device gives them, for diagnosis."""
         blocks: list[Block] = []
         while len(blocks) * BLOCK_S < seconds and (more := self._capture.take(1)):
             blocks += more
-        setup = blocks[-1].setup
-        return setup, _as_frames([block for block in blocks if block.setup == setup])
+        stream_format = blocks[-1].format
+        return stream_format, _as_frames(
+            [block for block in blocks if block.format == stream_format]
+        )
 
     def _report_dropouts(self) -> None:
         if self.dropouts >= self._report_at_dropouts:
@@ -124,4 +132,4 @@ class Microphone:
 
 def _as_frames(blocks: list[Block]) -> Floats:
     data = bytearray().join(block.data for block in blocks)
-    return np.frombuffer(data, np.float32).reshape(-1, blocks[0].setup.channels)
+    return np.frombuffer(data, np.float32).reshape(-1, blocks[0].format.channels)

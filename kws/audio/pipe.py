@@ -44,7 +44,9 @@ class Raw:
             raise KwsError(f"raw audio cannot have {self.channels} channels at {self.rate_hz} Hz")
 
 
-def stream_pipe(pipe: io.BufferedIOBase, name: object, raw: Raw | None = None) -> Iterator[Floats]:
+def stream_pipe(
+    pipe: io.BufferedIOBase, name: object, raw: Raw | None = None, *, channel: int | None = None
+) -> Iterator[Floats]:
     """Blocks of 16 kHz mono, as soon as they arrive. A WAV header takes precedence over `raw`."""
     with reading(name):
         start = pipe.read(_HEADER_BYTES)
@@ -54,7 +56,7 @@ def stream_pipe(pipe: io.BufferedIOBase, name: object, raw: Raw | None = None) -
             header, start, length = _open_wav(start)
         else:
             header, length = _open_raw(raw or Raw()), None
-        yield from to_mono(header, _decode(header, _chunks(pipe, start, length)))
+        yield from to_mono(header, _decode(header, _chunks(pipe, start, length)), channel)
 
 
 def _open_raw(raw: Raw) -> soundfile.SoundFile:

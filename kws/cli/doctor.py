@@ -64,10 +64,10 @@ def _microphone(args: argparse.Namespace) -> Iterator[Finding]:
 
     with Microphone(args.device, wait=False) as microphone:
         log.info("say a keyword in the next %d seconds", args.seconds)
-        setup, frames = microphone.record_unconverted(args.seconds)
-    yield Finding("ok", f"microphone: {setup}")
-    yield from examine(frames, setup.rate_hz)
-    mono = Converter(setup.rate_hz, setup.channels)(frames, last=True)
+        stream_format, frames = microphone.record_unconverted(args.seconds)
+    yield Finding("ok", f"microphone: {stream_format}")
+    yield from examine(frames, stream_format.rate_hz)
+    mono = Converter(stream_format.rate_hz, stream_format.channels)(frames, last=True)
     if heard := [found.label for found in Listener([mono], Spotter(args.model))]:
         yield Finding("ok", f"heard: {', '.join(heard)}")
     else:
