@@ -33,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     source.add_argument(
         "--no-wait", action="store_true", help="fail if the microphone is missing or is lost"
     )
+    options.add_channel(source)
     recording = source.add_mutually_exclusive_group()
     recording.add_argument("--input", type=Path, metavar="FILE", help="a file, or - for a pipe")
     recording.add_argument("--demo", action="store_true", help="a short synthesized recording")
@@ -138,7 +139,7 @@ def _microphone(
 ) -> Iterator[Floats]:
     from kws.audio.microphone import Microphone
 
-    microphone = Microphone(args.device, wait=not args.no_wait)
+    microphone = Microphone(args.device, wait=not args.no_wait, channel=args.channel)
     _on_user_signals(microphone.mute, microphone.resume)
     stack.enter_context(microphone)
     log.info("listening to %s for %s", microphone, ", ".join(spotter.model.keywords))
@@ -155,10 +156,12 @@ def _recording(args: argparse.Namespace, stack: ExitStack) -> Iterator[Floats]:
     layout = {"rate_hz": args.rate, "channels": args.channels, "encoding": args.encoding}
     given = {name: value for name, value in layout.items() if value}
     if str(path) == "-":
-        return stream_pipe(os.fdopen(0, "rb", closefd=False), "standard input", Raw(**given))
-    if given:
-        return stream_pipe(stack.enter_context(path.open("rb")), path, Raw(**given))
-    return stream_file(path)
+        pipe, path = os.fdopen(0, "rb", closefd=False), "standard input"
+    elif given:
+        pipe = stack.enter_context(path.open("rb"))
+    else:
+        return stream_file(path, channel=args.channel)
+    return stream_pipe(pipe, path, Raw(**given), channel=args.channel)
 
 
 def _on_user_signals(mute: Callable[[], None], resume: Callable[[], None]) -> None:

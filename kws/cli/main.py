@@ -41,6 +41,7 @@ _TRAIN_PACKAGES = (
 )
 _NEED_TRAIN_EXTRA = ("calibrate", "learn", "train")
 _EXTRA_OF_PACKAGE = dict.fromkeys(_TRAIN_PACKAGES, "train") | {
+    "av": "media",
     "onnx": "onnx",
     "onnxruntime": "onnx",
     "paho": "mqtt",

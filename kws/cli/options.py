@@ -45,6 +45,12 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_channel(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--channel", type=positive_int, metavar="N", help="hear only this one, counted from 1"
+    )
+
+
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON, for programs")
 
