@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -51,7 +52,7 @@ def espeak(
         raise KwsError("espeak-ng is not installed: sudo apt-get install espeak-ng")
 
     def manner() -> list[str]:
-        voice = f"{language or rng.choice(_ACCENTS)}+{rng.choice(_VARIANTS)}"
+        voice = f"{_voice_file(language or rng.choice(_ACCENTS))}+{rng.choice(_VARIANTS)}"
         return ["-v", voice, "-s", str(rng.integers(110, 190)), "-p", str(rng.integers(20, 80))]
 
     def speak(text: str, options: list[str]) -> Floats:
@@ -61,6 +62,15 @@ def espeak(
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         return list(pool.map(speak, texts, [manner() for _ in texts]))
+
+
+@cache
+def _voice_file(language: str) -> str:
+    """espeak-ng applies `+variant` to a voice's file, but drops it from codes such as `en-gb`."""
+    listing = _run("espeak-ng", ["espeak-ng", f"--voices={language.lower()}"], "").decode()
+    files = (row.split()[4] for row in listing.splitlines()[1:])  # the best match is first
+    # MBROLA's voices need another program, and !v holds the variants themselves.
+    return next((file for file in files if not file.startswith(("mb/", "!v/"))), language)
 
 
 def piper(texts: Sequence[str], rng: np.random.Generator, voice: Path) -> list[Floats]:
@@ -78,7 +88,11 @@ def piper(texts: Sequence[str], rng: np.random.Generator, voice: Path) -> list[F
             "1.15",
         ]
         _run("Piper", [sys.executable, "-P", "-m", "piper", *options], lines)
-        spoken = [read_file(path) for path in sorted(Path(folder).iterdir())]  # named by the clock
+        # Named by the nanoseconds since boot, which may gain a digit during the run.
+        paths = sorted(Path(folder).iterdir(), key=lambda path: int(path.stem))
+        if len(paths) != len(texts):
+            raise KwsError(f"Piper spoke {len(paths)} of {len(texts)} lines: try another --voice")
+        spoken = [read_file(path) for path in paths]
     # Another speed shifts pitch and formants, so that one voice stands in for many.
     return [_trimmed(at_speed(samples, rng.uniform(0.85, 1.15))) for samples in spoken]
 
