@@ -22,7 +22,7 @@ from kws.training import corpus
 FEED = """
 import kws
 spotter = kws.Spotter()
-for block in kws.stream_file("talk.wav"):
+for block in kws.stream_file("speech.wav"):
     for start in range(0, len(block), 1280):
         spotter.feed(block[start : start + 1280])
 """
@@ -33,9 +33,9 @@ FIXED = {
     "bench": "bench",
 }
 GROWING = {
-    "listen": "listen --input talk.wav",
+    "listen": "listen --input speech.wav",
     "Spotter.feed": None,
-    "firmware": "firmware c --input talk.wav",
+    "firmware": "firmware c --input speech.wav",
     "classify": "classify clips",
     "evaluate": "evaluate clips --speech speech",
     "compare": "compare clips --models logistic --protocols holdout --folds 1",
@@ -60,14 +60,14 @@ SMALL, LARGE = Size(0.1, 1000, 10, 1, 10), Size(10, 100_000, 35, 35, 100)
 def lay_out(data: Path, size: Size, folder: Path) -> str:
     """Returns the words to train. Clips are repeated under other speakers' names to make enough."""
     (folder / "speech").mkdir(parents=True)
-    with soundfile.SoundFile(folder / "talk.wav", "w", RATE_HZ, 1) as talk:
+    with soundfile.SoundFile(folder / "speech.wav", "w", RATE_HZ, 1) as speech:
         for _, samples in corpus.readable(
             itertools.cycle(corpus.audio_files(data / "speech/train"))
         ):
-            talk.write(samples)
-            if talk.tell() >= size.hours * 3600 * RATE_HZ:
+            speech.write(samples)
+            if speech.tell() >= size.hours * 3600 * RATE_HZ:
                 break
-    (folder / "speech/talk.wav").symlink_to(folder / "talk.wav")
+    (folder / "speech/speech.wav").symlink_to(folder / "speech.wav")
 
     clips = corpus.find_clips(data / "speech_commands")
     clips = [clip for clip in clips if clip.split == corpus.TRAIN]

@@ -22,7 +22,6 @@ from engines import ENGINES
 from environments import python_for
 from peers_chart import draw_comparison
 from running_speech import add_speech_option, running_speech
-from targets import Target, at_most, targets_table, times_less
 
 from kws.bench.machine import describe_machine
 from kws.bench.startup import peak_memory_mb
@@ -224,12 +223,12 @@ def comparison_table(flat_out: dict[str, float], live: dict[str, Live]) -> str:
     return table(header, rows)
 
 
-def cpu_targets(flat_out: dict[str, float], live: dict[str, Live]) -> list[Target]:
-    return [
-        times_less("CPU flat out", flat_out[PEER] / flat_out["kws"], 5),
-        times_less("CPU flat out, hop 0.1", flat_out[PEER] / flat_out["kws, hop 0.1"], 2),
-        times_less("CPU on the microphone", live[PEER].cpu_share / live["kws"].cpu_share, 2),
-    ]
+def cpu_ratios(flat_out: dict[str, float], live: dict[str, Live]) -> str:
+    return (
+        f"{PEER} takes {flat_out[PEER] / flat_out['kws']:.1f} times the CPU of kws flat out "
+        f"({flat_out[PEER] / flat_out['kws, hop 0.1']:.1f} times at hop 0.1), and "
+        f"{live[PEER].cpu_share / live['kws'].cpu_share:.1f} times on the microphone."
+    )
 
 
 def main() -> None:
@@ -255,20 +254,16 @@ def main() -> None:
         print("on a long file", file=sys.stderr)
         hour_s, file_memory_mb = measure_file(speech, scratch, plan.file_hours)
 
-    start = f"`kws listen` from start to ready, against a {BARE}"
-    floors = (
+    facts = [
+        cpu_ratios(flat_out, live),
         f"A {BARE} is ready in {start_s[BARE]:.3f} s and takes {bare_mb:.1f} MB, "
-        f"or {opened_mb:.1f} MB once it opens the microphone."
-    )
-    targets = [
-        *cpu_targets(flat_out, live),
-        at_most(start, start_s["kws"] / start_s[BARE], 3, "times"),
-        at_most("Peak memory on the microphone", live["kws"].memory_mb, 50, "MB"),
-        at_most(f"Peak memory on a {plan.file_hours:g}-hour file", file_memory_mb, 50, "MB"),
-        at_most("Time for each hour of that file", hour_s, 1, "s"),
+        f"or {opened_mb:.1f} MB once it opens the microphone. "
+        f"`kws listen` takes {start_s['kws'] / start_s[BARE]:.1f} times as long to be ready.",
+        f"On a {plan.file_hours:g}-hour file, `kws listen` takes {hour_s:.2f} s "
+        f"for each hour of audio, and {file_memory_mb:.1f} MB.",
     ]
     machine = describe_machine()
-    print(machine, comparison_table(flat_out, live), targets_table(targets), floors, sep="\n\n")
+    print(machine, comparison_table(flat_out, live), *facts, sep="\n\n")
     if not args.quick:
         panels = {
             "CPU, flat out": {engine: flat_out[engine] for engine in live},

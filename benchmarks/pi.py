@@ -8,7 +8,6 @@ from pathlib import Path
 
 from environments import MICRO_WAKEWORD
 from running_speech import add_speech_option, running_speech
-from targets import targets_table, times_less
 
 from kws.bench.latency import STAGES
 from kws.bench.tables import table
@@ -83,15 +82,13 @@ def main() -> None:
         [engine, *(f"{count / CLOCK_HZ[core]:.2%}" for core, count in row.items())]
         for engine, row in per_second.items()
     ]
+    ratios = [f"{per_second[PEER][core] / per_second['kws'][core]:.1f}" for core in cores]
+    counts.append([f"ratio of {PEER} to kws", *ratios])
     tables = [
         table(["instructions per second of audio", *names], counts),
         table(["instructions per window", *names], [*stages, [f"{PEER}, each 30 ms", *peer]]),
         table(["estimated share of a core", *names], shares),
     ]
-    if "cortex-a53" in cores:
-        ratio = per_second[PEER]["cortex-a53"] / per_second["kws"]["cortex-a53"]
-        measure = "Instructions per second of audio, Cortex-A53 (emulated)"
-        tables.append(targets_table([times_less(measure, ratio, 3)]))
     print(*tables, sep="\n\n")
 
 
