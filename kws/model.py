@@ -1,6 +1,8 @@
 """The `.kws` file: a ZIP of JSON and plain arrays, so that loading it runs no code."""
 
 import json
+import math
+import re
 import zipfile
 import zlib
 from dataclasses import asdict, dataclass, field
@@ -24,6 +26,14 @@ _MANIFEST, _FILTERS = "model.json", "mel_filters.f32"
 _BLOBS = {"tflite": "network.tflite", "onnx": "network.onnx", "weights": "float_weights.f32"}
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError)
 _NONSENSE = (KeyError, TypeError, ValueError, ArithmeticError)
+# The parts of the provenance that kws reads back. Each may be absent or empty.
+_PROVENANCE = {
+    "size": dict.fromkeys(("weight_bytes", "macs"), float),
+    "validation": dict.fromkeys(("clips", "float_accuracy", "int8_accuracy"), float),
+    "thresholds": dict.fromkeys(("false_accepts_per_hour", "hours", "events"), float),
+    "credits": [str],
+    "training_digests": [str],
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +69,8 @@ class Model:
                     f"{source} is damaged or is not a .kws model ({error}): copy or train it again"
                 ) from error
 
-    def save(self, path: str | PathLike[str]) -> None:
+    def save(self, path: str | PathLike[str], *, keep_previous: bool = False) -> None:
+        """With `keep_previous`, a file already there stays beside it as `NAME.previous-N.kws`."""
         manifest = {
             "format": FORMAT_VERSION,
             "keywords": self.keywords,
@@ -78,7 +89,10 @@ class Model:
             _MANIFEST: json.dumps(manifest, indent=1).encode(),
             _FILTERS: self.frontend.filters.astype("<f4").tobytes(),
         } | {name: getattr(self, attribute) for attribute, name in _BLOBS.items()}
-        with replacing(Path(path)) as stream, zipfile.ZipFile(stream, "w") as archive:
+        with (
+            replacing(Path(path), keep_previous) as stream,
+            zipfile.ZipFile(stream, "w") as archive,
+        ):
             for name, content in members.items():
                 # Stored, not deflated: weights hardly shrink, and start-up would pay for it.
                 archive.writestr(zipfile.ZipInfo(name), content)
@@ -114,6 +128,7 @@ def _read(archive: zipfile.ZipFile) -> Model:
     manifest = json.loads(read(_MANIFEST))
     if manifest["format"] > FORMAT_VERSION:
         raise KwsError(f"model format {manifest['format']} is newer than this kws: upgrade kws")
+    _require(_has_shape(manifest["keywords"], [str]), "labels")
     shape = dict(manifest["frontend"])
     _require(shape.pop("rate_hz") == RATE_HZ, "sample rate")
     filters = np.frombuffer(read(_FILTERS), "<f4").reshape(-1, shape["frame_samples"] // 2 + 1)
@@ -143,15 +158,30 @@ def _validate(model: Model) -> None:
         "refractory time": (smoothing.refractory_ticks, 600),
     }
     for name, (count, most) in counts.items():
-        _require(isinstance(count, int) and 1 <= count <= most, name)
+        _require(type(count) is int and 1 <= count <= most, name)
     _require(bool(((frontend.filters >= 0) & (frontend.filters <= 1)).all()), "mel filters")
     _require(SHORTEST_HOP_S <= model.hop_s <= LONGEST_HOP_S, "hop")
-    _require(all(isinstance(word, str) and word for word in model.keywords), "labels")
+    _require(all(model.keywords), "labels")
     _require(len(set(model.labels)) == len(model.labels), "labels")
     _require(len(smoothing.thresholds) == len(model.keywords) > 0, "thresholds")
     scores = (*smoothing.thresholds, smoothing.calm_threshold, smoothing.gate, smoothing.release)
-    _require(all(0 < score <= 1 for score in scores), "thresholds")
+    _require(all(_has_shape(score, float) and 0 < score <= 1 for score in scores), "thresholds")
     _require(0 <= smoothing.log_odds_per_decade <= 20, "sensitivity scale")
+    for name, shape in _PROVENANCE.items():
+        value = model.provenance.get(name, {})
+        _require(value == {} or _has_shape(value, shape), f"{name} in its provenance")
+
+
+def _has_shape(value: object, shape: object) -> bool:
+    """`shape` is `str`, `float` for any finite number, a list of one shape, or a dict of them."""
+    if isinstance(shape, dict):
+        return isinstance(value, dict) and all(_has_shape(value.get(k), shape[k]) for k in shape)
+    if isinstance(shape, list):
+        return isinstance(value, list) and all(_has_shape(item, shape[0]) for item in value)
+    if shape is str:
+        # The only lone surrogates that can be printed stand for bytes of a folder's name.
+        return isinstance(value, str) and not re.search("[\ud800-\udc7f\udd00-\udfff]", value)
+    return isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
 
 
 def _require(holds: bool, subject: str) -> None:

@@ -1,4 +1,5 @@
 import json
+import logging
 import zipfile
 from dataclasses import replace
 
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from support import assert_refused, run_kws, say
 
 from kws import KwsError, Model, Spotter
+from kws.cli.main import main
 from kws.model import shipped_models
 
 TINY = shipped_models()["tiny"]
@@ -40,6 +42,22 @@ def test_a_failed_save_leaves_the_old_file(tmp_path):
     with pytest.raises(TypeError):
         replace(model, weights=None).save(tmp_path / "model.kws")
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [TINY.read_bytes()]
+
+
+def test_replaced_models_are_all_kept_and_stay_private(tmp_path):
+    real, link = tmp_path / "mine.kws", tmp_path / "current.kws"
+    real.write_text("the first")
+    real.chmod(0o600)
+    link.symlink_to(real.name)
+    Model.load("tiny").save(link, keep_previous=True)
+    Model.load("default").save(link, keep_previous=True)
+    assert link.is_symlink()
+    assert {path.name: path.read_bytes() for path in tmp_path.glob("mine*")} == {
+        "mine.previous-1.kws": b"the first",
+        "mine.previous-2.kws": TINY.read_bytes(),
+        "mine.kws": shipped_models()["default"].read_bytes(),
+    }
+    assert {path.stat().st_mode & 0o777 for path in tmp_path.iterdir()} == {0o600}
 
 
 def test_a_newer_format_asks_for_an_upgrade(path):
@@ -99,6 +117,31 @@ def test_nonsense_in_any_setting_is_refused_or_harmless(path, value):
             found = spotter.feed(say("yes")) + spotter.flush()
             assert all(event.label in spotter.model.keywords for event in found)
     assert refusals >= len(places) - 4
+
+
+@pytest.mark.parametrize("value", [None, True, 10**400, "\ud800", [1], {"a": 1}], ids=type)
+def test_nonsense_in_the_provenance_is_refused_or_harmless(path, value, monkeypatch):
+    log = logging.getLogger("kws")
+    for setting in ("handlers", "propagate", "level"):  # which `main` changes
+        monkeypatch.setattr(log, setting, getattr(log, setting))
+
+    def places(parent):
+        for key, child in parent.items():
+            yield parent, key
+            if key in ("size", "validation", "thresholds"):
+                yield from places(child)
+            if key == "credits":
+                yield child, 0
+
+    statuses = set()
+    for index in range(len([*places(Model.load("tiny").provenance)])):
+
+        def edit(manifest, index=index):
+            parent, key = [*places(manifest["provenance"])][index]
+            parent[key] = value
+
+        statuses.add(main(["info", str(rewritten(path, edit))]))
+    assert statuses == {0, 1}
 
 
 def test_info_describes_a_model():

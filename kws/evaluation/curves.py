@@ -31,13 +31,16 @@ def training_charts(history: History) -> list[Html]:
 
 def save_curves(model: Model, path: Path) -> None:
     """Write the model's training curves as one HTML page."""
-    history = model.provenance.get("training", {}).get("history")
-    if not history:
+    try:
+        history = model.provenance["training"]["history"]
+        rows = [
+            [str(number), f"{epoch['loss']:.4f}", f"{epoch['validation_accuracy']:.2%}"]
+            for number, epoch in enumerate(history, 1)
+        ]
+    except (KeyError, TypeError, ValueError, OverflowError):
+        rows = []
+    if not rows:
         raise KwsError("the model holds no training history: train it with kws train")
-    rows = [
-        [str(number), f"{epoch['loss']:.4f}", f"{epoch['validation_accuracy']:.2%}"]
-        for number, epoch in enumerate(history, 1)
-    ]
     lead = (
         f"The float network for {', '.join(model.keywords)} ended epoch {len(history)} at "
         f"{rows[-1][-1]} on validation clips. The loss is on augmented audio."

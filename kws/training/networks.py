@@ -17,6 +17,8 @@ from kws.training.framework import keras, tf
 Tensor = Any
 KerasModel = Any
 
+_LARGEST_LAYER = 1024  # building comes before the weights can be checked, and could fill memory
+
 
 class _Normalization(keras.layers.BatchNormalization):  # type: ignore[misc]
     """Keras 3 dropped the fused kernel, which makes a step on a CPU about a quarter shorter."""
@@ -138,8 +140,14 @@ def unpack_weights(network: KerasModel, packed: bytes) -> None:
 
 def float_network(model: Model) -> KerasModel:
     try:
+        sizes = [size for layer in model.layers for size in tf.nest.flatten(layer)]
+        if not all(isinstance(size, str) or 0 <= size <= _LARGEST_LAYER for size in sizes):
+            raise ValueError("a layer has an impossible size")
         network = build(model.layers, model.frontend, len(model.labels))
         unpack_weights(network, model.weights)
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
-        raise KwsError(f"the model's float network is damaged ({error}): train it again") from error
+    except Exception as error:  # edited layers can fail anywhere in Keras
+        reason = " ".join(str(error).split())
+        raise KwsError(
+            f"the model's float network is damaged ({reason}): train it again"
+        ) from error
     return network
