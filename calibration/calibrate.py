@@ -70,9 +70,9 @@ def quantized(model: Model, material: Material, most_loss_points: float) -> Mode
 
 
 def with_thresholds(
-    model: Model, material: Material, speech: list[Stretch], per_hour: float
+    model: Model, material: Material, speech: list[Stretch], per_hour: float, again: bool = False
 ) -> Model:
-    smoothing, record = set_thresholds(model, speech, per_hour)
+    smoothing, record = set_thresholds(model, speech, per_hour, again)
     pairs = zip(model.keywords, smoothing.thresholds, strict=True)
     log.info("thresholds amid talk: %s", ", ".join(f"{word} {score:.2f}" for word, score in pairs))
     log.info("threshold in calm: %.2f at most", smoothing.calm_threshold)
@@ -108,5 +108,7 @@ def recalibrate(model: Model, data: Path, speech: Path | None, targets: Targets)
         )
         model = quantized(model, material, targets.most_loss_points)
         if speech:
-            model = with_thresholds(model, material, stretches, targets.false_accepts_per_hour)
+            model = with_thresholds(
+                model, material, stretches, targets.false_accepts_per_hour, again=True
+            )
     return model

@@ -13,6 +13,7 @@ from dataclasses import replace
 import numpy as np
 
 from kws.arrays import Floats
+from kws.errors import KwsError
 from kws.evaluation.replay import Recording, record
 from kws.frontend import RATE_HZ
 from kws.model import Model
@@ -38,7 +39,7 @@ def scan_speech(model: Model, speech: Sequence[Stretch]) -> list[Recording]:
 
     def audio(speed: float) -> Iterator[Floats]:
         for stretch in speech:
-            for piece in stretch.pieces():
+            for piece in filter(np.any, stretch.pieces()):  # a muted microphone is no evidence
                 yield piece if speed == 1 else at_speed(piece, speed)
 
     # The shortest hop scores every window, so no hop can do worse.
@@ -46,27 +47,41 @@ def scan_speech(model: Model, speech: Sequence[Stretch]) -> list[Recording]:
 
 
 def set_thresholds(
-    model: Model, speech: Sequence[Stretch], per_hour: float
+    model: Model, speech: Sequence[Stretch], per_hour: float, again: bool = False
 ) -> tuple[Smoothing, dict[str, object]]:
-    """Smoothing that aims at `per_hour` false accepts on `speech`, and a record of the evidence."""
+    """Smoothing that aims at `per_hour` false accepts on `speech`, and a record of the evidence.
+
+    If the model is being calibrated `again`, only audio that can confirm the rate lowers anything.
+    """
     recordings = scan_speech(model, speech)
     hours = recordings[0].samples / RATE_HZ / 3600
-    if not hours:
+    if not speech:
         log.warning("no running speech (--speech) to set thresholds on: they are a guess")
         return replace(model.smoothing, thresholds=(UNCALIBRATED,) * len(model.keywords)), {}
+    if not hours:
+        raise KwsError("--speech has no sound to set thresholds on: give recordings of talk")
+    smoothing = fit_thresholds(model, recordings, per_hour)
     if hours * per_hour < _EVENTS_FOR_CONFIDENCE:
         log.warning(
             "%.2f hours of audio is too short to confirm %g false accepts an hour (that takes "
-            "%.1f): the thresholds are extrapolated",
+            "%.1f): %s",
             *(hours, per_hour, _EVENTS_FOR_CONFIDENCE / per_hour),
+            "no threshold is lowered" if again else "the thresholds are extrapolated",
         )
-    smoothing = fit_thresholds(model, recordings, per_hour)
+        if again:
+            smoothing = _no_looser(smoothing, model.smoothing)
     events = len(recordings[0].detections(model.keywords, smoothing))
     return smoothing, {
         "false_accepts_per_hour": per_hour,
         "hours": round(hours, 3),
         "events": events,
     }
+
+
+def _no_looser(fitted: Smoothing, old: Smoothing) -> Smoothing:
+    thresholds = tuple(map(max, fitted.thresholds, old.thresholds))
+    calm = max(fitted.calm_threshold, min(old.calm_threshold, max(old.thresholds)))
+    return replace(old, thresholds=thresholds, calm_threshold=calm)
 
 
 def fit_thresholds(model: Model, recordings: list[Recording], per_hour: float) -> Smoothing:

@@ -49,5 +49,6 @@ def run(args: argparse.Namespace) -> None:
     from kws.calibration.calibrate import Targets, recalibrate
 
     targets = Targets(args.false_accepts_per_hour, args.max_loss)
-    recalibrate(model, args.data, args.speech, targets).save(args.out or args.model)
+    model = recalibrate(model, args.data, args.speech, targets)
+    model.save(args.out or args.model, keep_previous=True)
     log.info("saved %s", args.out or args.model)

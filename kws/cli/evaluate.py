@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
     hop_s = model.hop_s if args.hop is None else args.hop
     evaluation = evaluate(
         Settings(model, hop_s, args.sensitivity, args.backend),
-        Trial.find(args.data, args.speech, args.noise, args.rooms, args.split),
+        Trial.find(args.data, args.speech, args.noise, args.rooms, args.split, model),
     )
     print(json.dumps(summary.as_json(evaluation)) if args.json else summary.as_text(evaluation))
     if args.report:

@@ -66,8 +66,9 @@ def run(args: argparse.Namespace) -> None:
             noise=args.noise,
             targets=Targets(args.false_accepts_per_hour, args.max_loss),
             seed=args.seed,
+            out=args.out,
         )
     )
-    model.save(args.out)
+    model.save(args.out, keep_previous=True)
     log.info("saved %s", args.out)
     print(verdict)

@@ -19,6 +19,7 @@ from kws.training import corpus
 from kws.training.corpus import Clip
 from kws.training.material import choose_keywords
 from kws.windows import DEFAULT_HOP_S, Grid
+from kws.word_folders import normal_word
 
 log = logging.getLogger(__name__)
 
@@ -37,11 +38,11 @@ class Example(NamedTuple):
 def find_examples(
     data: Path, words: Sequence[str] | None = None, commonest: int | None = None
 ) -> list[Example]:
-    """Every readable clip but those of a test list: comparing models is a way of choosing one."""
+    """Every readable clip but official test ones: comparing models is a way of choosing one."""
     clips = _flat_clips(data) or corpus.find_clips(data)
-    if corpus.has_lists(data) and any(clip.split == corpus.TEST for clip in clips):
-        log.info("leaving the clips of the test list unread")
-        clips = [clip for clip in clips if clip.split != corpus.TEST]
+    if 0 < len(others := corpus.without_official_test(clips)) < len(clips):
+        log.info("leaving the test clips unread")
+        clips = others
     if commonest:
         sizes = Counter(clip.word for clip in clips if clip.word not in (UNKNOWN, SILENCE))
         words = [word for word, _ in sizes.most_common(commonest)]
@@ -72,7 +73,7 @@ def _flat_clips(data: Path) -> list[Clip]:
     loose = [path for path in files if path.parent == data]
     if 2 * len(loose) <= len(files):
         return []
-    names = {path: re.fullmatch(r"(.+?)_(.+)_\d+", corpus.normal_word(path.stem)) for path in loose}
+    names = {path: re.fullmatch(r"(.+?)_(.+)_\d+", normal_word(path.stem)) for path in loose}
     if not any(names.values()):
         raise KwsError(
             f"the files in {data} have no labels: name them LABEL_SPEAKER_NUMBER, as in "

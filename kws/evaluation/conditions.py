@@ -44,7 +44,7 @@ def noisy(noises: Sequence[Floats], snr_db: float) -> Condition:
     def add_noise(slot: Floats, rng: np.random.Generator) -> Floats:
         for _ in range(_DRAWS):  # recordings are often padded with silence, which is no test
             source = noises[int(rng.integers(len(noises)))]
-            noise = np.resize(np.roll(source, -rng.integers(len(source))), len(slot))
+            noise = source[(rng.integers(len(source)) + np.arange(len(slot))) % len(source)]
             if noise.var() > _SILENT_POWER:
                 break
         ratio = _word_power(slot) / max(float(noise.var()), _SILENT_POWER)

@@ -1,7 +1,6 @@
 """Every measure of one model, through the classifier and the `Spotter` that users run."""
 
 import logging
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from kws.errors import KwsError
 from kws.evaluation import conditions, streams
 from kws.evaluation.estimates import Estimate, rate
 from kws.evaluation.streams import Outcome, WordStream
-from kws.evaluation.trial import Settings, Trial
+from kws.evaluation.trial import Settings, Trial, sampled
 from kws.smoothing import Detection
 from kws.training.corpus import Clip, readable
 
@@ -64,7 +63,8 @@ def evaluate(settings: Settings, trial: Trial) -> Evaluation:
     if trial.speech:
         log.info("streaming the running speech")
     talk: list[Floats] = []
-    false_accepts, hours = streams.listen(spotter, _sampled(trial.running_speech(), talk))
+    speech = sampled(trial.running_speech(), talk, lambda: len(talk) == 2 * _EXCERPTS)
+    false_accepts, hours = streams.listen(spotter, speech)
     if trial.speech and not hours:
         raise KwsError("no file of --speech can be read: see the list above")
 
@@ -85,17 +85,3 @@ def evaluate(settings: Settings, trial: Trial) -> Evaluation:
         outcomes[name] = streams.recall(spotter, WordStream(commands, condition))
     quiet = outcomes.pop("quiet")
     return Evaluation(settings, trial, guesses, commands, quiet, outcomes, false_accepts, hours)
-
-
-def _sampled(blocks: Iterable[Floats], kept: list[Floats]) -> Iterator[Floats]:
-    """Passes `blocks` on, and leaves an even sample of them in `kept`, however many there are."""
-    every, number = 1, 0
-    for block in blocks:
-        yield block
-        if block.any():
-            if number % every == 0:
-                kept.append(block)
-            if len(kept) == 2 * _EXCERPTS:
-                del kept[1::2]
-                every *= 2
-            number += 1

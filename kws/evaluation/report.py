@@ -98,7 +98,7 @@ def _commands(evaluation: Evaluation) -> Html:
 
 def _noise(evaluation: Evaluation) -> Html:
     if not evaluation.trial.noises:
-        return section("Noise", "Not measured: give recordings of noise with --noise.")
+        return section("Noise", "Not measured: give pieces of noise with --noise.")
     figures = [Figure("no noise", summary.recall_of(evaluation.quiet))]
     figures += [Figure(f"{snr} dB", one) for snr, one in sweeps.by_noise_level(evaluation).items()]
 

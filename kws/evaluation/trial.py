@@ -1,20 +1,25 @@
 """The audio that a model is tried on, and the settings that it listens with."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from kws.arrays import Floats
 from kws.audio.files import stream_file
 from kws.errors import KwsError
+from kws.frontend import RATE_HZ
 from kws.model import Model
 from kws.smoothing import DEFAULT_SENSITIVITY
 from kws.spotter import Spotter
 from kws.training import corpus
 from kws.training.corpus import TEST, Clip
+from kws.training.overlap import was_trained_on
+from kws.training.stretches import Stretch
 
 log = logging.getLogger(__name__)
+
+_MOST_HELD_SAMPLES = 20 * 60 * RATE_HZ  # of noise
 
 
 @dataclass(frozen=True)
@@ -45,15 +50,11 @@ class Trial:
         noise: Path | None = None,
         rooms: Path | None = None,
         split: str = TEST,
+        model: Model | None = None,
     ) -> "Trial":
-        """Each folder's `split` part if it is split, and otherwise all of it."""
-        clips = corpus.find_clips(data)
-        if corpus.has_lists(data):
-            clips = [clip for clip in clips if clip.split == split]
-            if not clips:
-                raise KwsError(f"the lists in {data} name no {split} clip: try another --split")
+        """Each folder's `split` part if it is split or trained `model`, and otherwise all of it."""
         return cls(
-            clips,
+            _held_out(data, split, model),
             corpus.part_of(speech, split) if speech else [],
             _sounds(noise, split),
             _sounds(rooms, split),
@@ -71,11 +72,52 @@ class Trial:
                 log.warning("skipped: %s", error)
 
 
+def sampled(
+    blocks: Iterable[Floats], kept: list[Floats], full: Callable[[], bool]
+) -> Iterator[Floats]:
+    """Passes `blocks` on, and leaves an even sample of those with sound in `kept`."""
+    every, number = 1, 0
+    for block in blocks:
+        yield block
+        if block.any():
+            if number % every == 0:
+                kept.append(block)
+            if full():
+                del kept[1::2]
+                every *= 2
+            number += 1
+
+
+def _held_out(data: Path, split: str, model: Model | None) -> list[Clip]:
+    found = corpus.find_clips(data)
+    clips = [clip for clip in found if clip.split == split or not clip.official]
+    if not clips:
+        raise KwsError(f"{data} holds no {split} clip: try another --split")
+    if model and was_trained_on(model, clips):
+        clips = [clip for clip in clips if clip.split == split]
+        if not clips or was_trained_on(model, clips):
+            raise KwsError(
+                f"the model was trained on {data}, with no {split} speakers held out: "
+                "give other recordings"
+            )
+    if len(clips) < len(found):
+        log.info("using the %d %s clips of the %d in %s", len(clips), split, len(found), data)
+    return clips
+
+
 def _sounds(folder: Path | None, split: str) -> list[Floats]:
     if folder is None:
         return []
+    pieces = (
+        piece
+        for path in corpus.part_of(folder, split)
+        for number, piece in enumerate(Stretch(path).pieces())
+        if number == 0 or len(piece) >= RATE_HZ  # a scrap from a file's end would loop as a buzz
+    )
+    sounds: list[Floats] = []
+    for _ in sampled(pieces, sounds, lambda: sum(map(len, sounds)) > _MOST_HELD_SAMPLES):
+        pass
     # A silent file would pass off quiet recall as noisy, or erase the word in its room.
-    sounds = [sound for _, sound in corpus.readable(corpus.part_of(folder, split)) if sound.any()]
     if not sounds:
         raise KwsError(f"{folder} has no sound that can be read: give a folder of audio files")
     return sounds

@@ -14,6 +14,7 @@ from kws.calibration.calibrate import quantized
 from kws.calibration.thresholds import scan_speech
 from kws.errors import KwsError
 from kws.learning import backbone
+from kws.learning.comparison import Previous
 from kws.learning.lessons import prepare_lessons
 from kws.learning.negatives import babble_streams
 from kws.learning.request import Request
@@ -22,12 +23,13 @@ from kws.learning.takes import FEWEST_TAKES, Take, load_takes
 from kws.learning.verdict import Verdict, judge, scan_babble
 from kws.model import Model
 from kws.smoothing import UNKNOWN
-from kws.training import corpus, networks
+from kws.training import networks
 from kws.training.batches import Mix
 from kws.training.corpus import log
 from kws.training.fit import Schedule, fit
 from kws.training.pipeline import float_model
 from kws.windows import Grid
+from kws.word_folders import normal_word
 
 _SCHEDULE = Schedule(
     epochs=8,
@@ -55,11 +57,15 @@ _STRANGER_LOG_ODDS = 1.0  # voices that the takes do not have score about this m
 def learn(request: Request) -> tuple[Model, Verdict]:
     base, seed = Model.load("default"), request.seed
     rng = np.random.default_rng([seed, 1])  # not the stream that the lessons are drawn from
-    keep = tuple(dict.fromkeys(map(corpus.normal_word, request.keep)))
+    keep = tuple(dict.fromkeys(map(normal_word, request.keep)))
     if strangers := [word for word in keep if word not in base.keywords]:
         commands = ", ".join(base.keywords)
         raise KwsError(f"cannot keep {', '.join(strangers)}: the built-in commands are {commands}")
-    takes, asked = load_takes(request.data, base.frontend) if request.data else ([], [])
+    previous = Previous.at(request.out)
+    known = [*request.script.words, *(previous.model.keywords if previous else ())]
+    takes, asked, unknown = (
+        load_takes(request.data, base.frontend, known) if request.data else ([], [], [])
+    )
     takes += synthesize(request.script, base.frontend, rng)
     words = _checked_words(takes, [*asked, *request.script.words], keep)
     taught, held_out = _hold_out(takes, rng)
@@ -69,7 +75,7 @@ def learn(request: Request) -> tuple[Model, Verdict]:
     log.info("making lessons of %s from %d takes", ", ".join(words), len(taught))
 
     with tempfile.TemporaryDirectory(prefix="kws-") as folder:
-        material = prepare_lessons(taught, held_out, keywords, request, Path(folder))
+        material = prepare_lessons(taught, held_out, unknown, keywords, request, Path(folder))
         inherit = partial(backbone.inherit, frontend=material.frontend, labels=material.labels)
         network, history = fit(backbone.LAYERS, material, schedule, start_from=inherit)
         networks.favour(network, range(len(words)), _STRANGER_LOG_ODDS)
@@ -90,7 +96,13 @@ def learn(request: Request) -> tuple[Model, Verdict]:
             negatives = scan_speech(model, material.validation_speech)
         else:
             negatives = [scan_babble(model, np.concatenate(babble_streams(rng)))]
-    return judge(model, held_out, negatives, real, request.targets.false_accepts_per_hour)
+    model, verdict = judge(model, held_out, negatives, real, request.targets.false_accepts_per_hour)
+    if previous is None and set(words) & set(base.keywords):
+        previous = Previous("the default model", base)
+    if previous:
+        comparison = previous.compared(model, verdict, held_out, material.validation_speech)
+        verdict = replace(verdict, comparison=comparison)
+    return model, verdict
 
 
 def _checked_words(takes: Sequence[Take], asked: Sequence[str], keep: Sequence[str]) -> list[str]:

@@ -22,8 +22,9 @@ from kws.training.acoustics import made_up_calls
 from kws.training.corpus import TRAIN, Clip
 from kws.training.material import Material
 from kws.training.recorder import Recorder
-from kws.training.stretches import Stretch, split_recordings
+from kws.training.stretches import Stretch, split_speech
 from kws.training.tape import Entry, Tape
+from kws.word_folders import word_of
 
 _WORD_VERSIONS = 600  # of each word, over all of its takes
 _RETAKES = 3  # of each version
@@ -46,14 +47,17 @@ def frontend_for(takes: Sequence[Take], base: FrontEnd) -> FrontEnd:
 def prepare_lessons(
     taught: Sequence[Take],
     held_out: Sequence[Take],
+    unknown: Sequence[Path],
     keywords: tuple[str, ...],
     request: Request,
     work: Path,
 ) -> Material:
+    """Every second of the `unknown` recordings is taught as running speech."""
     rng = np.random.default_rng(request.seed)
     frontend = frontend_for(taught, Model.load().frontend)
     recorder = Recorder(frontend, [], request.seed)
-    speech, validation_speech = split_recordings(request.speech)
+    speech, validation_speech = split_speech(request.speech)
+    speech += map(Stretch, unknown)
     noise = [Stretch(path) for path in _noise_files(request)]
     sentences, lone_words = negatives.chatter(frontend, rng)
     made_up = [*negatives.babble_streams(rng), *sentences * 2]  # twice, for a fair share
@@ -107,7 +111,7 @@ def prepare_lessons(
 def _noise_files(request: Request) -> list[Path]:
     files = corpus.part_of(request.noise, TRAIN) if request.noise else []
     for folder in sorted(request.data.iterdir()) if request.data else []:
-        if folder.is_dir() and corpus.normal_word(folder.name) in (corpus.BACKGROUND, SILENCE):
+        if folder.is_dir() and word_of(folder) in (corpus.BACKGROUND, SILENCE):
             files += corpus.audio_files(folder)
     return files
 

@@ -1,18 +1,21 @@
 """Prompting for takes, checking each at once, and saving it under a name of its own."""
 
-import itertools
+import io
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from urllib.parse import unquote
 
 import numpy as np
 import soundfile
 
 from kws.arrays import Floats
+from kws.atomic import create_numbered
 from kws.audio.microphone import Microphone
 from kws.errors import KwsError
 from kws.frontend import RATE_HZ, FrontEnd
 from kws.learning.takes import cut_take, find_word
-from kws.training.corpus import BACKGROUND, normal_word
+from kws.training.corpus import BACKGROUND
+from kws.word_folders import folder_for, normal_word
 
 _LISTEN_S = 5.0  # for one take
 _PAUSE_S = 0.6  # after the word, that ends the take
@@ -31,8 +34,7 @@ def word_folder(root: Path, word: str) -> Path:
         or not name.isprintable()
     ):
         raise KwsError(f"{word!r} cannot name a folder: use letters, digits and spaces")
-    existing = (path for path in root.iterdir() if path.is_dir()) if root.is_dir() else ()
-    return next((path for path in existing if normal_word(path.name) == name), root / name)
+    return folder_for(root, name)
 
 
 def record_words(
@@ -45,7 +47,7 @@ def record_words(
     for folder in folders:
         kept = failures = 0
         while kept < takes:
-            tell(f"Say {folder.name!r} ({kept + 1} of {takes})")
+            tell(f"Say {unquote(folder.name)!r} ({kept + 1} of {takes})")
             try:
                 samples = _checked(_hear_one(microphone, frontend), frontend)
             except KwsError as error:
@@ -67,17 +69,11 @@ def record_room(microphone: Microphone, root: Path, seconds: float) -> Path:
 
 
 def save_new(folder: Path, samples: Floats) -> Path:
-    """Under the first free number. Exclusive creation means that no take is ever overwritten."""
+    """Under the first free number, and whole or not at all."""
     folder.mkdir(parents=True, exist_ok=True)
-    for number in itertools.count(1):
-        path = folder / f"{number:03}.wav"
-        try:
-            with path.open("xb") as stream:
-                soundfile.write(stream, samples.clip(-1, 1), RATE_HZ, "PCM_16", format="WAV")
-        except FileExistsError:
-            continue
-        break
-    return path
+    wav = io.BytesIO()  # soundfile loses the errors of a stream that it writes to
+    soundfile.write(wav, samples.clip(-1, 1), RATE_HZ, "PCM_16", format="WAV")
+    return create_numbered(lambda number: folder / f"{number:03}.wav", wav.getvalue())
 
 
 def _hear_one(microphone: Microphone, frontend: FrontEnd) -> Floats:

@@ -16,3 +16,4 @@ class Request:
     noise: Path | None = None
     targets: Targets = field(default_factory=Targets)
     seed: int = 0
+    out: Path | None = None  # a model that is already there is compared with the new one

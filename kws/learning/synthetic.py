@@ -13,7 +13,7 @@ from kws.frontend import RATE_HZ, FrontEnd
 from kws.learning import voices
 from kws.learning.takes import LONGEST_WORD_S, Take, cut_take
 from kws.smoothing import SILENCE, UNKNOWN
-from kws.training.corpus import normal_word
+from kws.word_folders import normal_word
 
 SYNTHESIZED = Path("synthesized")  # stands where a recording's path would
 _TAKES, _NEAR_MISSES = 80, 160  # for each phrase and voice

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from kws.model import Model
 from kws.smoothing import Candidate, Smoothing
 from kws.training.acoustics import made_up_noise
 from kws.windows import Grid
+
+Scans: TypeAlias = dict[str, list[Recording]]  # by word
 
 _NOISY_TRIES = 5  # of each held-out take
 _SNR_DB = 10
@@ -38,11 +41,11 @@ class Verdict:
     words: list[WordVerdict]
     false_accepts: Estimate  # per hour
     on_real_speech: bool
+    comparison: str = ""  # with the model that it replaces
 
     def __str__(self) -> str:
-        return "\n".join(
-            [*map(_about_word, self.words), self._about_speech(), f"Next: {self._advice()}"]
-        )
+        lines = [*map(_about_word, self.words), self._about_speech(), self.comparison]
+        return "\n".join([*filter(None, lines), f"Next: {self._advice()}"])
 
     def _about_speech(self) -> str:
         found = self.false_accepts
@@ -84,10 +87,8 @@ def _about_word(verdict: WordVerdict) -> str:
     return f"{heard} On takes like these, expect {quiet.low:.0%} to {quiet.high:.0%}."
 
 
-def judge(
-    model: Model, held_out: Sequence[Take], negatives: list[Recording], real: bool, per_hour: float
-) -> tuple[Model, Verdict]:
-    """`negatives` are scans of running speech, which is `real` or made up."""
+def scan_takes(model: Model, held_out: Sequence[Take]) -> tuple[Scans, Scans]:
+    """In quiet and in noise. Every model is played the same audio."""
     rng = np.random.default_rng(0)
     noisy = conditions.noisy([made_up_noise(rng) for _ in range(20)], _SNR_DB)
 
@@ -95,13 +96,30 @@ def judge(
         slot: Floats = np.pad(take.samples, (int(rng.integers(RATE_HZ // 2)), RATE_HZ // 2))
         return record(model, [condition(slot, rng)], model.hop_s)
 
-    takes = {take.word: [t for t in held_out if t.word == take.word] for take in held_out}
+    takes = _by_word(held_out)
     quiet = {word: [scan(take, conditions.quiet) for take in takes[word]] for word in takes}
     loud = {word: [scan(take, noisy) for take in takes[word] * _NOISY_TRIES] for word in takes}
+    return quiet, loud
+
+
+def share_caught(model: Model, word: str, scans: list[Recording]) -> Estimate:
+    heard = [[d.label for d in one.detections(model.keywords, model.smoothing)] for one in scans]
+    return share(sum(word in labels for labels in heard), len(scans))
+
+
+def _by_word(takes: Sequence[Take]) -> dict[str, list[Take]]:
+    return {take.word: [t for t in takes if t.word == take.word] for take in takes}
+
+
+def judge(
+    model: Model, held_out: Sequence[Take], negatives: list[Recording], real: bool, per_hour: float
+) -> tuple[Model, Verdict]:
+    """`negatives` are scans of running speech, which is `real` or made up."""
+    takes = _by_word(held_out)
+    quiet, loud = scan_takes(model, held_out)
 
     def caught(word: str, scans: list[Recording], smoothing: Smoothing) -> Estimate:
-        heard = [[d.label for d in one.detections(model.keywords, smoothing)] for one in scans]
-        return share(sum(word in labels for labels in heard), len(scans))
+        return share_caught(replace(model, smoothing=smoothing), word, scans)
 
     fitted = fit_thresholds(model, negatives, per_hour)
 

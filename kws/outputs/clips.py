@@ -2,7 +2,6 @@
 
 import io
 import logging
-import re
 import secrets
 import time
 from collections import deque
@@ -16,15 +15,15 @@ from kws.audio.recent import Recent
 from kws.frontend import RATE_HZ
 from kws.outputs.base import Output
 from kws.outputs.worker import Worker
-from kws.smoothing import UNKNOWN, Candidate, Detection, Smoother
+from kws.smoothing import Candidate, Detection, Smoother
 from kws.spotter import Spotter
+from kws.word_folders import DETECTED, NEAR_MISS, SAVED_PREFIXES, UNSORTED, folder_for, folder_name
 
 log = logging.getLogger(__name__)
 
 _BEFORE_S, _AFTER_S = 1.75, 0.25
 _SAME_WORD_S = 0.75  # a near miss this close to a detection is that detection's word
 _NEAR = 0.6  # of each threshold
-_PREFIX = "heard-"
 
 
 class Clips(Output):
@@ -40,7 +39,7 @@ class Clips(Output):
         spotter.on_candidate = self._consider
         self._recent = Recent()
         self._heard_times: deque[float] = deque(maxlen=256)  # more than one block can hold
-        self._waiting: list[tuple[str, Detection]] = []  # by folder, for the audio after them
+        self._waiting: list[tuple[str, Detection]] = []  # by prefix, for the audio after them
         self._worker = self.enter_context(Worker(f"saving to {folder}", self._write, live))
         self.callback(self._cut, float("inf"))
 
@@ -51,34 +50,36 @@ class Clips(Output):
 
     def heard(self, detection: Detection) -> None:
         self._heard_times.append(detection.time)
-        self._waiting.append((detection.label, detection))
+        self._waiting.append((DETECTED, detection))
 
     def _consider(self, candidate: Candidate) -> None:
         if near := self._eager.push(candidate):
-            self._waiting.append((UNKNOWN, near))
+            self._waiting.append((NEAR_MISS, near))
 
     def _cut(self, until_s: float) -> None:
-        due = [(label, found) for label, found in self._waiting if found.time <= until_s]
-        self._waiting = [(label, found) for label, found in self._waiting if found.time > until_s]
-        for label, found in due:
+        due = [(kind, found) for kind, found in self._waiting if found.time <= until_s]
+        self._waiting = [(kind, found) for kind, found in self._waiting if found.time > until_s]
+        for kind, found in due:
             fired = any(abs(found.time - heard) <= _SAME_WORD_S for heard in self._heard_times)
-            if label != UNKNOWN or not fired:
+            if kind == DETECTED or not fired:
                 start, end = (round((found.time + s) * RATE_HZ) for s in (-_BEFORE_S, _AFTER_S))
-                when = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(4)}"
-                name = f"{_PREFIX}{_as_name(found.label)}-{when}.wav"
-                path = self._folder / _as_name(label) / name
-                self._worker.put((path, self._recent.between(start, end)))
+                self._worker.put((kind, found.label, self._recent.between(start, end)))
 
-    def _write(self, clip: tuple[Path, Floats]) -> None:
-        path, samples = clip
-        folder = path.parent
-        if len(list(folder.glob(f"{_PREFIX}*.wav"))) >= self._limit:
-            self._report(folder, f"it holds {self._limit}: move some out, or raise --save-limit")
-            return
+    def _write(self, clip: tuple[str, str, Floats]) -> None:
+        kind, word, samples = clip
+        when = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(4)}"
         wav = io.BytesIO()
         soundfile.write(wav, samples.clip(-1, 1), RATE_HZ, format="WAV")
+        folder = self._folder
         try:
-            with replacing(path) as stream:
+            folder = folder_for(folder, word) if kind == DETECTED else folder / UNSORTED
+            saved = sum(path.name.startswith(SAVED_PREFIXES) for path in folder.glob("*.wav"))
+            if saved >= self._limit:
+                self._report(
+                    folder, f"it holds {self._limit}: move some out, or raise --save-limit"
+                )
+                return
+            with replacing(folder / f"{kind}{folder_name(word)}-{when}.wav") as stream:
                 stream.write(wav.getvalue())
         except OSError as error:  # a full disk must not end the listening
             self._report(folder, str(error.strerror))
@@ -89,8 +90,3 @@ class Clips(Output):
         if self._problems.get(folder) != problem:
             log.warning("clips are not being saved in %s: %s", folder, problem)
         self._problems[folder] = problem
-
-
-def _as_name(label: str) -> str:
-    """One path component, whatever the model calls its words."""
-    return re.sub(r'^\.|[\x00-\x1f/\\:*?"<>|]', "_", label)

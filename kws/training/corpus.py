@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +11,8 @@ from kws.arrays import Floats
 from kws.audio.files import read_file
 from kws.errors import KwsError
 from kws.smoothing import SILENCE, UNKNOWN
+from kws.training.split_lists import listed_files
+from kws.word_folders import EITHER, UNSORTED, lossy_folder_name, normal_word, word_of
 
 log = logging.getLogger(__name__)
 
@@ -19,8 +20,9 @@ COMMANDS = ("yes", "no", "up", "down", "left", "right", "on", "off", "stop", "go
 TRAIN, VALIDATION, TEST = "train", "validation", "test"
 BACKGROUND = "_background_noise_"
 _LISTS = {VALIDATION: "validation_list.txt", TEST: "testing_list.txt"}
-_SPECIAL_FOLDERS = {"_unknown_": UNKNOWN, "_silence_": SILENCE}
 _NOT_AUDIO = {".csv", ".db", ".ini", ".json", ".md", ".tsv", ".txt"}
+_SPEECH_COMMANDS_NAME = re.compile(r"(?:.*_)?([0-9a-f]{8})_nohash_\d+")
+_HASH_BUCKETS = 2**27  # as in Speech Commands' own `which_set`
 
 
 @dataclass(frozen=True)
@@ -29,15 +31,10 @@ class Clip:
     word: str
     speaker: str
     split: str = TRAIN
+    official: bool = False  # the data set itself gives the split, by lists or by its file names
 
     def label(self, keywords: Sequence[str]) -> str:
         return self.word if self.word in keywords or self.word == SILENCE else UNKNOWN
-
-
-def normal_word(name: str) -> str:
-    """`Yes` is `yes`, and an accent is the same however the file system spells it."""
-    word = unicodedata.normalize("NFC", name).strip().lower()
-    return _SPECIAL_FOLDERS.get(word, word)
 
 
 def audio_files(folder: Path) -> list[Path]:
@@ -69,14 +66,43 @@ def readable(paths: Iterable[Path]) -> Iterator[tuple[int, Floats]]:
             log.warning("skipped: %s holds no audio", path)
 
 
-def word_folders(data: Path) -> dict[Path, str]:
+def word_folders(data: Path, known: Iterable[str] = ()) -> dict[Path, str]:
+    """Each folder's word. `known` words help to read folder names that version 0.1 mangled."""
     if not data.is_dir():
         raise KwsError(f"{data} is not a folder: give a folder that holds one folder per word")
-    return {
-        folder: normal_word(folder.name)
+    words = {
+        folder: word_of(folder)
         for folder in sorted(data.iterdir())
-        if folder.is_dir() and not folder.name.startswith((".", "__MACOSX", BACKGROUND))
+        if folder.is_dir() and not folder.name.startswith((".", "__MACOSX", BACKGROUND, UNSORTED))
     }
+    mangled = {
+        name: word
+        for word in (*known, *words.values())
+        if (name := lossy_folder_name(word)) != word
+    }
+    return {
+        folder: mangled[word] if word in mangled and any(folder.glob(f"{EITHER}*")) else word
+        for folder, word in words.items()
+    }
+
+
+def labelled_files(folder: Path) -> list[Path]:
+    """The audio of a word's folder, without clips that may be there only by default.
+
+    Version 0.1 saved near misses, many of them real commands, straight into `unknown`, under the
+    same names as the false accepts that a user moves there.
+    """
+    files = audio_files(folder)
+    if word_of(folder) != UNKNOWN:
+        return files
+    unsorted = {path for path in files if path.parent == folder and path.name.startswith(EITHER)}
+    if unsorted:
+        log.warning(
+            "left out: %d %s* clips in %s, which may be missed words. Move each to its word's "
+            "folder, or to %s if it must not fire",
+            *(len(unsorted), EITHER, folder, folder / "sorted"),
+        )
+    return [path for path in files if path not in unsorted]
 
 
 def find_clips(data: Path) -> list[Clip]:
@@ -84,37 +110,34 @@ def find_clips(data: Path) -> list[Clip]:
     clips = [
         Clip(path, word, _speaker(path, word))
         for folder, word in word_folders(data).items()
-        for path in audio_files(folder)
+        for path in labelled_files(folder)
     ]
     if not clips:
         raise KwsError(f"{data} has no recordings: it needs one folder per word, as in yes/1.wav")
-    if not has_lists(data):
-        return [replace(clip, split=hashed_split(clip.speaker)) for clip in clips]
-    listed = _read_lists(data)
-    clips = [
-        replace(
-            clip, split=listed.get(_list_key(f"{clip.path.parent.name}/{clip.path.name}"), TRAIN)
-        )
-        for clip in clips
-    ]
-    if not (data / _LISTS[VALIDATION]).exists():
-        return [
-            replace(clip, split=VALIDATION)
-            if clip.split == TRAIN and hashed_split(clip.speaker) == VALIDATION
-            else clip
-            for clip in clips
-        ]
-    return clips
+    lists = {split: data / name for split, name in _LISTS.items() if (data / name).exists()}
+    paths = [clip.path for clip in clips]
+    listed = {path: split for split in lists for path in listed_files(lists[split], paths)}
+
+    def placed(clip: Clip) -> Clip:
+        split = hashed_split(clip.speaker)
+        official = bool(_SPEECH_COMMANDS_NAME.fullmatch(clip.path.stem))
+        # Where a split has no list, the hash still holds out validation and official test clips.
+        if lists and (split in lists or (split == TEST and not official)):
+            split = TRAIN
+        return replace(clip, split=listed.get(clip.path, split), official=official or bool(lists))
+
+    return [placed(clip) for clip in clips]
 
 
-def has_lists(data: Path) -> bool:
-    return any((data / name).exists() for name in _LISTS.values())
+def without_official_test(clips: Iterable[Clip]) -> list[Clip]:
+    return [clip for clip in clips if not (clip.official and clip.split == TEST)]
 
 
-def hashed_split(key: str) -> str:
-    """80, 10 and 10 percent. Adding recordings never moves an old one."""
-    bucket = int.from_bytes(hashlib.sha256(key.encode(errors="replace")).digest()[:4]) % 10
-    return {0: VALIDATION, 1: TEST}.get(bucket, TRAIN)
+def hashed_split(speaker: str) -> str:
+    """80, 10 and 10 percent, by Speech Commands' rule. Adding recordings never moves an old one."""
+    digest = hashlib.sha1(speaker.encode(errors="replace"), usedforsecurity=False).digest()
+    percent = int.from_bytes(digest) % _HASH_BUCKETS * (100 / (_HASH_BUCKETS - 1))
+    return VALIDATION if percent < 10 else TEST if percent < 20 else TRAIN
 
 
 def part_of(folder: Path, split: str) -> list[Path]:
@@ -131,28 +154,5 @@ def part_of(folder: Path, split: str) -> list[Path]:
 def _speaker(path: Path, word: str) -> str:
     """From `ann_nohash_0`, `ann_3` or `yes_ann_3`. A file that names nobody is its own speaker."""
     stem = normal_word(path.stem).removeprefix(f"{word}_")
-    named = re.fullmatch(r"(.+?)(_nohash)?_\d+", stem)
+    named = _SPEECH_COMMANDS_NAME.fullmatch(stem) or re.fullmatch(r"(.+?)(_nohash)?_\d+", stem)
     return named[1] if named else f"{word}/{stem}"
-
-
-def _list_key(line: str) -> str:
-    return normal_word("/".join(line.strip().strip('"').replace("\\", "/").split("/")[-2:]))
-
-
-def _read_lists(data: Path) -> dict[str, str]:
-    listed: dict[str, str] = {}
-    for split, name in _LISTS.items():
-        if not (data / name).exists():
-            continue
-        try:
-            text = (data / name).read_text("utf-8-sig")
-        except UnicodeError as error:
-            raise KwsError(f"{data / name} is not UTF-8 text: save it as UTF-8") from error
-        for number, line in enumerate(text.splitlines(), 1):
-            if not line.strip() or line.startswith("#"):
-                continue
-            if not re.fullmatch(r"[^/]+/[^/]+\.\w+", _list_key(line)):
-                # Ignoring the line would leak a held-out clip into training.
-                raise KwsError(f"{data / name}, line {number}: expected WORD/FILE, not {line!r}")
-            listed[_list_key(line)] = split
-    return listed

@@ -13,11 +13,12 @@ from kws.errors import KwsError
 from kws.frontend import FrontEnd
 from kws.smoothing import SILENCE, UNKNOWN
 from kws.training import corpus
-from kws.training.corpus import TEST, TRAIN, VALIDATION, Clip, log
+from kws.training.corpus import TRAIN, VALIDATION, Clip, log
 from kws.training.recorder import Recorder
-from kws.training.stretches import Stretch, split_recordings
+from kws.training.stretches import Stretch, split_recordings, split_speech
 from kws.training.tape import Entry, Tape, fingerprint
 from kws.windows import Grid
+from kws.word_folders import normal_word
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def choose_keywords(clips: Sequence[Clip], asked: Sequence[str] | None) -> tuple
     found = sorted({clip.word for clip in clips} - {UNKNOWN, SILENCE})
     if asked is None:
         asked = corpus.COMMANDS if set(corpus.COMMANDS) <= set(found) else found
-    keywords = tuple(dict.fromkeys(map(corpus.normal_word, asked)))
+    keywords = tuple(dict.fromkeys(map(normal_word, asked)))
     if not keywords:
         raise KwsError("there is no word to learn: name some with --words, each with its folder")
     if missing := [word for word in keywords if word not in found]:
@@ -101,9 +102,7 @@ def prepare(
     """Read the audio once, or reuse what an earlier run left in `cache`. Test clips stay unread."""
     clips = corpus.find_clips(sources.data)
     keywords = choose_keywords(clips, words)
-    if corpus.has_lists(sources.data):
-        clips = [clip for clip in clips if clip.split != TEST]
-    clips = _with_validation(clips, keywords)
+    clips = _with_validation(corpus.without_official_test(clips), keywords)
     training = [clip for clip in clips if clip.split == TRAIN]
     if most_per_word:
         training = _thinned(training, most_per_word)
@@ -112,7 +111,7 @@ def prepare(
     has_background = background.is_dir() and corpus.audio_files(background)
     noise, validation_noise = split_recordings(background if has_background else None)
     noise += map(Stretch, corpus.part_of(sources.noise, TRAIN) if sources.noise else [])
-    speech, validation_speech = split_recordings(sources.speech)
+    speech, validation_speech = split_speech(sources.speech)
     room_files = corpus.part_of(sources.rooms, TRAIN) if sources.rooms else []
     recorder = Recorder(frontend, [room for _, room in corpus.readable(room_files)], seed=0)
     settings = fingerprint(

@@ -4,7 +4,7 @@ import logging
 import shutil
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from kws import __version__
@@ -17,6 +17,7 @@ from kws.training import networks
 from kws.training.architectures import Architecture, Layer, architecture
 from kws.training.fit import Schedule, fit
 from kws.training.material import Material, Sources, prepare
+from kws.training.overlap import training_digests
 from kws.training.tape import fingerprint
 
 log = logging.getLogger(__name__)
@@ -43,7 +44,10 @@ def train(
     design = architecture(arch)
     material = prepare(sources, words, design.frontend(), work, VERSIONS)
     model = train_on(material, design, schedule, targets, work)
-    model.save(out)
+    read = (material.clips[source] for source in material.words.sources[material.words.originals()])
+    digests = training_digests([clip for clip in read if clip.word in material.keywords])
+    model = replace(model, provenance=model.provenance | {"training_digests": digests})
+    model.save(out, keep_previous=True)
     if cache is None:
         shutil.rmtree(work)
     return model

@@ -62,3 +62,13 @@ def split_recordings(folder: Path | None) -> tuple[list[Stretch], list[Stretch]]
         [Stretch(path) for path in files if groups[path] not in held],
         [Stretch(path) for path in files if groups[path] in held],
     )
+
+
+def split_speech(folder: Path | None) -> tuple[list[Stretch], list[Stretch]]:
+    """As `split_recordings`, but refused before any work if no threshold could be set on it."""
+    training, validation = split_recordings(folder)
+    if folder and not any(piece.any() for stretch in validation for piece in stretch.pieces()):
+        raise KwsError(
+            f"{folder} has no sound to set thresholds on: give --speech readable recordings of talk"
+        )
+    return training, validation

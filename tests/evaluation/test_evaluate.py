@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tracemalloc
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -19,6 +20,8 @@ from kws.evaluation.curves import save_curves
 from kws.evaluation.measure import evaluate
 from kws.evaluation.report import save_report
 from kws.evaluation.trial import Settings, Trial
+from kws.training.corpus import find_clips
+from kws.training.overlap import training_digests
 
 WORDS = ("yes", "no", "left", "right", "stop", "down")
 MARKUP = "<script>$x^$&"
@@ -100,6 +103,46 @@ def test_lists_and_split_folders_choose_the_part(audio, tmp_path):
         trial = Trial.find(words, tmp_path / "speech", split=split)
         assert [clip.word for clip in trial.clips] == [word]
         assert [path.parent.name for path in trial.speech] == [split]
+
+
+def write_speakers(folder, form):
+    for number in range(60):
+        write(folder / "yes" / form.format(number), np.full(100, number / 100))
+    return find_clips(folder)
+
+
+def test_speech_commands_without_its_lists_gives_only_test_clips(tmp_path):
+    clips = write_speakers(tmp_path, "{:08x}_nohash_0.wav")
+    assert Trial.find(tmp_path).clips == [clip for clip in clips if clip.split == "test"]
+
+
+def test_a_model_is_not_scored_on_the_clips_that_trained_it(tmp_path):
+    clips = write_speakers(tmp_path, "speaker{}_0.wav")
+
+    def scored(taught):
+        model = replace(
+            Model.load("tiny"), provenance={"training_digests": training_digests(taught)}
+        )
+        return Trial.find(tmp_path, model=model).clips
+
+    assert scored([]) == clips
+    test = [clip for clip in clips if clip.split == "test"]
+    assert scored([clip for clip in clips if clip.split == "train"]) == test
+    with pytest.raises(KwsError, match="was trained on"):
+        scored(clips)
+
+
+def test_long_noise_is_sampled_from_end_to_end_in_bounded_memory(audio, tmp_path, monkeypatch):
+    monkeypatch.setattr("kws.evaluation.trial._MOST_HELD_SAMPLES", 4 * 60 * RATE_HZ)
+    with soundfile.SoundFile(tmp_path / "long.wav", "w", RATE_HZ, 1) as file:
+        for minute in range(1, 21):
+            file.write(np.resize([minute / 40, -minute / 40], 60 * RATE_HZ))
+    tracemalloc.start()
+    noises = Trial.find(audio / "words", noise=tmp_path).noises
+    _, peak_bytes = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak_bytes < 10 * 60 * RATE_HZ * 4
+    assert noises[0].max() < 0.1 < 0.35 < noises[-1].max()
 
 
 def test_unreadable_files_are_named_once_and_left_out(audio, tmp_path):

@@ -1,3 +1,4 @@
+import resource
 import shutil
 
 import numpy as np
@@ -12,8 +13,10 @@ from support import RATE_HZ, assert_refused, run_kws, say
 
 from kws import KwsError, Model, read_file
 from kws.learning.learn import Request, learn
+from kws.learning.recording import save_new
 from kws.learning.synthetic import Script
 from kws.learning.takes import find_word, load_takes
+from kws.training.corpus import find_clips
 
 FRONTEND = Model.load().frontend
 
@@ -50,10 +53,58 @@ def test_takes_are_read_as_people_save_them(tmp_path):
     soundfile.write(tmp_path / "Jam/phone.MP3", stereo, 44_100, format="MP3")
     shutil.copy(tmp_path / "Jam/0.wav", tmp_path / "Jam/0 copy.wav")
     (tmp_path / "Jam/broken.wav").write_text("not audio")
-    takes, words = load_takes(tmp_path, FRONTEND)
+    takes, words, _ = load_takes(tmp_path, FRONTEND)
     assert words == ["jam"]
     assert [take.path.name for take in takes] == ["0 copy.wav", "1.wav", "phone.MP3"]
     assert np.ptp([take.seconds for take in takes]) < 0.15
+
+
+@pytest.mark.parametrize(("pause_s", "faintest"), [(0.3, 1), (0.7, 0.1), (2, 0.1)])
+@pytest.mark.parametrize("hiss", [0, 3e-4])
+def test_every_take_of_one_file_is_used(tmp_path, pause_s, faintest, hiss):
+    spoken = [say("marmalade", pitch=30 + n) * (faintest if n % 3 else 1) for n in range(20)]
+    samples = np.concatenate([np.pad(one, int(pause_s * RATE_HZ / 2)) for one in spoken])
+    samples = np.pad(samples, RATE_HZ)
+    samples += hiss * np.random.default_rng(0).standard_normal(len(samples), np.float32)
+    samples[-RATE_HZ // 4] = 0.8  # the click of the stop button
+    (tmp_path / "jam").mkdir()
+    soundfile.write(tmp_path / "jam/all.wav", samples, RATE_HZ)
+    lengths = [take.seconds for take in load_takes(tmp_path, FRONTEND).takes]
+    assert lengths == pytest.approx([len(one) / RATE_HZ for one in spoken], abs=0.25)
+
+
+def test_only_clips_that_someone_has_sorted_are_taught(tmp_path):
+    old = "heard-jam-20261201-101500-0a1b2c3d.wav"
+    taught = [f"jam/{old}", "unknown/detected-jam-1.wav", "unknown/near-jam-2.wav"]
+    taught += [f"unknown/sorted/{old}"]
+    for pitch, name in enumerate([*taught, f"unknown/{old}", "_unsorted_/near-jam-3.wav"], 30):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        soundfile.write(tmp_path / name, np.pad(say("jam", pitch=pitch), 9000), RATE_HZ)
+    paths = [tmp_path / name for name in taught]
+    takes, words, unknown = load_takes(tmp_path, FRONTEND)
+    assert ([take.path for take in takes], words, unknown) == (paths, ["jam"], paths[1:])
+    assert [clip.path for clip in find_clips(tmp_path)] == paths
+
+
+def test_folders_that_an_older_version_saved_join_their_words(tmp_path):
+    folders = ["Smart Mirror", "smart mirror", "café?", "café_", "on_off"]
+    for pitch, name in enumerate(folders, 30):
+        (tmp_path / name).mkdir()
+        take = np.pad(say("marmalade", pitch=pitch), 9000)
+        soundfile.write(tmp_path / name / "heard-1.wav", take, RATE_HZ)
+    takes, words, _ = load_takes(tmp_path, FRONTEND, known=["on/off"])
+    assert (len(takes), words) == (5, ["smart mirror", "café?", "on/off"])
+
+
+def test_a_take_that_does_not_fit_on_the_disk_leaves_no_file(tmp_path):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (4096, limits[1]))
+    try:
+        with pytest.raises(OSError, match=r"001\.wav"):
+            save_new(tmp_path, say("marmalade"))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.parametrize(
@@ -61,7 +112,6 @@ def test_takes_are_read_as_people_save_them(tmp_path):
     [
         ({"jam": 4}, {}, "'jam' has 4 usable takes and needs at least 5"),
         ({"jam": 5, "toast": 0}, {}, "toast is empty"),
-        ({"jam": 5, "Jam": 1}, {}, "are the same word"),
         ({"jam": 5, "toast": 5}, {}, "are the same recording"),
         ({}, {}, "no word to learn"),
         ({"jam": 5}, {"keep": ("maybe",)}, "cannot keep maybe"),

@@ -1,14 +1,19 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
+from hypothesis import example, given
+from hypothesis import strategies as st
 from rigs.speech import LISTEN, WORDS, heard_in, printed, speech, speech_file
 from support import RATE_HZ, run_kws
 
 from kws import Model, Spotter, read_file
 from kws.outputs.base import deliver
 from kws.outputs.clips import Clips
+from kws.training.corpus import word_folders
+from kws.word_folders import folder_name, normal_word, word_of
 
 
 def save(folder, audio, spotter=None, limit=9, block_samples=1600):
@@ -37,7 +42,7 @@ def test_each_word_is_saved_once_and_whole_under_its_label(block_samples, tmp_pa
         assert heard_in([read_file(path)]) == [path.parent.name]
 
 
-def test_a_near_miss_goes_to_unknown(tmp_path):
+def test_a_near_miss_goes_where_nothing_learns_from_it(tmp_path):
     model = Model.load()
 
     def spotter_at(threshold):
@@ -49,8 +54,9 @@ def test_a_near_miss_goes_to_unknown(tmp_path):
     audio = speech(["yes"])
     too_high = next(p for p in np.arange(0.1, 1, 0.02) if not spotter_at(p).feed(audio))
     (path,) = save(tmp_path, audio, spotter_at(too_high + 0.02))
-    assert path.parent.name == "unknown"
-    assert path.name.startswith("heard-yes-")
+    assert path.parent.name == "_unsorted_"
+    assert path.name.startswith("near-yes-")
+    assert word_folders(tmp_path) == {}
 
 
 def test_a_full_folder_gets_no_more_and_loses_nothing(tmp_path, warnings_logged):
@@ -74,6 +80,20 @@ def test_a_label_cannot_leave_the_folder(tmp_path):
     odd = replace(model, keywords=tuple(f"../{word}" for word in model.keywords))
     (path,) = save(tmp_path / "kept", speech(["yes"]), Spotter(odd, sensitivity=1))
     assert list(tmp_path.rglob("*.wav")) == [path]
+
+
+@given(st.text("aé2f%?/\\._ :", min_size=1).map(normal_word).filter(bool))
+@example("%2f")
+def test_a_label_survives_as_a_folder_name(label):
+    name = folder_name(label)
+    assert word_of(Path("kept", name)) == label
+    assert not name.startswith((".", "_"))
+    assert not set(name) & set("?/\\:")
+
+
+def test_clips_join_the_folder_that_their_word_already_has(tmp_path):
+    (tmp_path / "YES").mkdir()
+    assert [path.parent.name for path in save(tmp_path, speech(["yes"]))] == ["YES"]
 
 
 def test_a_disk_error_is_reported_and_listening_goes_on(tmp_path, warnings_logged):

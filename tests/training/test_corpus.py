@@ -8,7 +8,7 @@ from support import RATE_HZ
 from kws import KwsError, Model
 from kws.training import corpus
 from kws.training.material import Sources, prepare
-from kws.training.stretches import split_recordings
+from kws.training.stretches import split_recordings, split_speech
 
 
 def write(path, seconds=0.5, seed=0):
@@ -51,13 +51,52 @@ def test_lists_decide_the_split_however_they_were_saved(tmp_path, line):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [("yes/b.wav".encode("utf-16"), "UTF-8"), (b"b.wav", "line 1"), (b"yes/b.wav,", "line 1")],
+    [
+        ("yes/b.wav".encode("utf-16"), "UTF-8"),
+        (b"b.wav", "line 1"),
+        (b"yes/b.wav,", "line 1"),
+        (b"yes/c.wav", "no line"),
+    ],
 )
 def test_a_list_that_would_be_misread_is_refused(tmp_path, content, cause):
     touch(tmp_path, "yes/b.wav")
     (tmp_path / "testing_list.txt").write_bytes(content)
     with pytest.raises(KwsError, match=cause):
         corpus.find_clips(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("line", "held_out", "other"),
+    [
+        ("yes/b.wav", "yes/b.flac", "no/b.flac"),
+        ("yes/b.wav", "yes/ann/b.wav", "no/ann/b.wav"),
+        ("yes/ann/1.wav", "yes/ann/1.ogg", "no/ann/1.ogg"),
+        ("yes/ann/1.wav", "yes/ann/1.wav", "yes/bob/1.wav"),
+        ("data/yes/ann/b.wav", "yes/b.wav", "no/b.wav"),
+        ("yes/ann_nohash_0.wav", "yes/ann/0.wav", "yes/bob/0.wav"),
+        ("yes/ann_nohash_0.wav", "yes/yes_ann_0.wav", "yes/yes_bob_0.wav"),
+    ],
+)
+def test_a_list_still_holds_out_files_that_were_converted_or_moved(tmp_path, line, held_out, other):
+    touch(tmp_path, held_out, other, "validation_list.txt")
+    (tmp_path / "testing_list.txt").write_text(f"{line}\ncat/absent.wav")
+    splits = {clip.path: clip.split for clip in corpus.find_clips(tmp_path)}
+    assert splits == {tmp_path / held_out: "test", tmp_path / other: "train"}
+
+
+def test_without_lists_speech_commands_is_split_as_its_lists_say(data):
+    clips = corpus.find_clips(data / "speech_commands")
+    assert all(clip.split == corpus.hashed_split(clip.speaker) for clip in clips)
+    assert {clip.split for clip in clips} == {"train", "validation", "test"}
+
+
+@pytest.mark.parametrize("silent", [False, True])
+def test_speech_without_sound_is_refused(tmp_path, silent):
+    touch(tmp_path, "torn.wav")
+    if silent:
+        soundfile.write(tmp_path / "muted.wav", np.zeros(RATE_HZ), RATE_HZ)
+    with pytest.raises(KwsError, match="no sound"):
+        split_speech(tmp_path)
 
 
 def test_the_two_sides_of_a_long_recording_share_no_sample(tmp_path):

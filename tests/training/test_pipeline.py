@@ -16,7 +16,9 @@ from kws.cli.main import main
 from kws.training import fit, networks, recorder
 from kws.training.architectures import ARCHITECTURES
 from kws.training.batches import Batches, Mix
+from kws.training.corpus import find_clips
 from kws.training.material import Sources, prepare
+from kws.training.overlap import was_trained_on
 
 KEYWORDS = ("open", "shut")
 SENTENCE = "the quick brown fox jumps over the lazy dog while five wizards box and judge my vow"
@@ -86,6 +88,27 @@ def test_calibrating_again_records_the_new_rate(cnn, folder, tmp_path):
     assert json.loads(run_kws("info", out, "--json").stdout)["provenance"]["calibration_set"]
 
 
+def test_calibrating_without_evidence_loosens_and_loses_nothing(cnn, folder, tmp_path):
+    mine, model = tmp_path / "mine.kws", Model.load(cnn)
+    replace(model, smoothing=model.smoothing.mapped(lambda _: 0.97)).save(mine)
+    before = mine.read_bytes()
+    (tmp_path / "torn").mkdir()
+    (tmp_path / "torn/talk.wav").write_text("not audio")
+    command = ["calibrate", str(mine), str(folder / "words"), "--speech"]
+    assert main([*command, str(tmp_path / "torn")]) == 1
+    assert [path.read_bytes() for path in tmp_path.glob("*.kws")] == [before]
+    assert main([*command, str(folder / "speech")]) == 0
+    after = Model.load(mine).smoothing
+    assert min(after.calm_threshold, *after.thresholds) >= 0.97
+    assert (tmp_path / "mine.previous-1.kws").read_bytes() == before
+
+
+def test_a_model_knows_the_clips_that_it_was_trained_on(cnn, folder):
+    model, clips = Model.load(cnn), find_clips(folder / "words")
+    assert was_trained_on(model, [clip for clip in clips if clip.split == "train"])
+    assert not was_trained_on(model, [clip for clip in clips if clip.split != "train"])
+
+
 def test_a_shipped_model_or_a_recording_is_never_overwritten(folder):
     assert_refused(run_kws("calibrate", "default", folder / "words"), "--out")
     assert_refused(run_kws("train", folder / "words", "--out", folder / "speech/talk.wav"), ".kws")
@@ -138,6 +161,15 @@ def test_an_interrupted_run_ends_where_an_unbroken_one_does(material, tmp_path, 
 def test_damaged_float_weights_are_refused():
     with pytest.raises(KwsError, match="damaged"):
         networks.float_network(replace(Model.load("tiny"), weights=bytes(8)))
+
+
+@pytest.mark.parametrize(
+    "edit", [{"strides": [0, 0]}, {"channels": 10**7}, {"kernel": []}, {"kind": "logits"}]
+)
+def test_edited_layers_are_refused(edit):
+    model = Model.load("tiny")
+    with pytest.raises(KwsError, match="damaged"):
+        networks.float_network(replace(model, layers=[model.layers[0] | edit, *model.layers[1:]]))
 
 
 def with_loudness_as_phones(material):
