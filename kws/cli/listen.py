@@ -75,8 +75,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-
     from dataclasses import replace
 
     from kws.model import Model
@@ -118,7 +116,7 @@ def _outputs(
     if args.commands:
         from kws.outputs.commands import Commands
 
-        yield Commands(dict(args.commands), spotter.model.keywords, live)
+        yield Commands(args.commands, spotter.model.keywords, live)
     if args.mqtt:
         from kws.outputs.mqtt import Broker, Mqtt
 

@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from kws import __version__
+from kws.cli import process
 from kws.errors import KwsError
 
 COMMANDS = {
@@ -29,6 +30,7 @@ COMMANDS = {
     "compare": "compare classical models and networks on labelled audio",
 }
 
+_RUN_UNTIL_STOPPED = ("listen", "serve")
 _TRAIN_PACKAGES = (
     "joblib",
     "keras",
@@ -65,16 +67,29 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
             module = import_module(f"kws.cli.{name}")
             module.add_arguments(command)
             command.set_defaults(run=module.run)
-    return parser.parse_args(argv or ["--help"])
+    args = parser.parse_args(argv or ["--help"])
+    if getattr(args, "config", None):
+        from kws.cli import settings
+
+        vars(args).update(settings.merged(args.config, commands.choices[argv[0]], argv[1:]))
+    return args
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     # Our matrices are small: a BLAS thread pool only costs start-up time and idle spinning.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     argv = sys.argv[1:] if argv is None else argv
+    process.prepare_streams()
     log = logging.getLogger("kws")
     log.handlers, log.propagate = [logging.StreamHandler()], False
     log.setLevel(logging.INFO)
+    with process.unwinding_on_signals(
+        sigterm_succeeds=bool(argv) and argv[0] in _RUN_UNTIL_STOPPED
+    ):
+        return _run(argv)
+
+
+def _run(argv: Sequence[str]) -> int:
     try:
         args = _parse(argv)
         status: int = args.run(args) or 0

@@ -66,5 +66,6 @@ class Meter(Output):
             self._draw(f"[{'#' * cells:<{_BAR_CELLS}}] {level_db:3.0f} dB")
 
     def _draw(self, line: str) -> None:
-        if select.select([], [self._stderr], [], 0)[1]:  # a paused terminal must not stall us
+        # A paused terminal must not stall us. Windows can select only on sockets.
+        if sys.platform == "win32" or select.select([], [self._stderr], [], 0)[1]:
             os.write(self._stderr, f"{_CLEAR_LINE}{line}".encode())

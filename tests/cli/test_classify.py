@@ -1,4 +1,5 @@
 import json
+import os
 
 import numpy as np
 import soundfile
@@ -31,3 +32,14 @@ def test_a_folder_stands_for_the_recordings_in_it(tmp_path):
     (tmp_path / "clips/.DS_Store").touch()
     found = json.loads(run_kws("classify", "--json", "clips", cwd=tmp_path).stdout)
     assert (found["file"], found["label"]) == ("clips/deeper/a.wav", "yes")
+
+
+def test_a_latin_1_file_name_is_printed_as_it_is(tmp_path):
+    soundfile.write(tmp_path / "a.wav", say("yes"), RATE_HZ)
+    name = os.fsdecode(b"caf\xe9.wav")
+    (tmp_path / "a.wav").rename(tmp_path / name)
+    strict = os.environ | {"PYTHONIOENCODING": "utf-8:strict"}  # as in en_GB.UTF-8
+    options = {"cwd": tmp_path, "env": strict, "errors": "surrogateescape"}
+    label, _, printed = run_kws("classify", name, **options).stdout.split()
+    assert (label, printed) == ("yes", name)
+    assert json.loads(run_kws("classify", "--json", ".", **options).stdout)["file"] == name

@@ -5,11 +5,12 @@ import subprocess
 
 import numpy as np
 import pytest
+import soundfile
 import soxr
 from rigs.microphones import PulseMicrophone, UsbMicrophone, as_int16
 from rigs.running import start_kws
 from rigs.speech import LISTEN, WORDS, printed, speech, speech_file
-from support import RATE_HZ, assert_refused, run_kws, spaced
+from support import RATE_HZ, assert_refused, run_kws, say, spaced
 
 from kws import Spotter
 from kws.audio.files import read_file
@@ -66,6 +67,16 @@ def test_options_describe_other_raw_audio(tmp_path):
     frames.astype("<i4").tofile(tmp_path / "i2s.raw")
     layout = ("--rate", 48_000, "--channels", 2, "--encoding", "s32le")
     assert printed(run_kws(*LISTEN, "--input", tmp_path / "i2s.raw", *layout)) == WORDS
+
+
+@pytest.mark.parametrize("piped", [False, True])
+def test_a_channel_can_be_chosen(piped, tmp_path):
+    sides = [spaced([say(word)]) for word in WORDS]
+    soundfile.write(path := tmp_path / "stereo.wav", np.stack(sides, 1), RATE_HZ)
+    for channel, word in enumerate(WORDS, 1):
+        with path.open("rb") as stdin:
+            source = ("--input", "-" if piped else path, "--channel", channel)
+            assert printed(run_kws(*LISTEN, *source, stdin=stdin)) == [word]
 
 
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 0)])

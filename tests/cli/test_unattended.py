@@ -4,6 +4,8 @@ import pytest
 from rigs.speech import WORDS, printed, speech_file
 from support import assert_refused, run_kws
 
+from kws.cli.main import _parse
+
 SETTINGS = """
 input = "~/speech.wav"
 json = true
@@ -54,3 +56,18 @@ def test_the_command_line_wins_even_with_a_default_value(side, tmp_path):
 )
 def test_a_mistake_is_named_with_its_file(content, cause, tmp_path):
     assert_refused(listen(tmp_path, content, after=["--demo"]), "kws.toml", cause)
+
+
+@pytest.mark.parametrize("side", ["before", "after"])
+def test_any_typed_option_wins(side, tmp_path):
+    (tmp_path / "kws.toml").write_text("save-limit = 3\nchannel = 2\ndemo = true\nhop = 0.2")
+    parts = [["--save-limit", "200", "--input", "a.wav"], ["--config", f"{tmp_path}/kws.toml"]]
+    first, second = parts if side == "before" else parts[::-1]
+    args = _parse(["listen", *first, *second])
+    assert (args.save_limit, args.demo, args.channel, args.hop) == (200, False, 2, 0.2)
+
+
+def test_a_word_may_have_a_list_of_commands_which_typed_ones_replace(tmp_path):
+    content = b'[run]\nyes = ["echo a", "echo b"]\nStop = ["echo c", "echo d"]'
+    done = listen(tmp_path, content, ["--demo", "--run", "stop=echo e"], ["--run", "STOP=echo f"])
+    assert sorted(done.stderr.split()) == ["a", "b", "e", "f"]

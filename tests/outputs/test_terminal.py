@@ -1,16 +1,21 @@
+import logging
 import os
 import pty
 import re
 import select
 import signal
 import subprocess
+import sys
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 from rigs.microphones import UsbMicrophone
 from rigs.running import start_kws, wait_until
 from rigs.speech import LISTEN, speech, speech_file
 from support import KWS
+
+from kws.outputs.terminal import Meter
 
 
 def test_a_terminal_shows_a_moving_level_and_the_words():
@@ -30,6 +35,16 @@ def test_a_terminal_shows_a_moving_level_and_the_words():
         assert shows(rb"\[#{15,} *\]")
     os.close(screen)
     os.close(terminal)
+
+
+def test_the_level_is_drawn_where_only_sockets_can_be_selected(monkeypatch, capfd):
+    monkeypatch.setattr(logging.getLogger("kws"), "handlers", [])
+    with monkeypatch.context() as windows:
+        windows.setattr(sys, "platform", "win32")
+        windows.delattr(select, "select")
+        with Meter() as meter:
+            meter.audio(np.zeros(160))
+    assert "-70 dB" in capfd.readouterr().err
 
 
 def test_a_closed_pipe_ends_it_quietly_without_waiting_for_a_word():

@@ -54,6 +54,9 @@ class Running(subprocess.Popen):
         wait_until(lambda: len(self.out) >= count, lambda: f"{self.out} {self.err}")
         return [json.loads(line)["label"] for line in self.out]
 
+    def output_ended(self):
+        return not any(reader.is_alive() for reader in self._readers)
+
     def finish(self, signal=None):
         """Its exit status, with all of its output read."""
         if signal:
