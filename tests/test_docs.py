@@ -15,6 +15,7 @@ import pytest
 import soundfile
 from rigs.broker import PASSWORD, Mosquitto
 from rigs.microphones import PulseMicrophone, UsbMicrophone, as_int16
+from rigs.network import HomeNetwork
 from rigs.running import Running, start_kws, wait_until
 from rigs.speech import speech
 from support import KWS, RATE_HZ, run_kws, say
@@ -152,7 +153,7 @@ def test_a_pipe_is_heard(line):
 def test_a_broker_is_told(line, here):
     (here / "password").write_text(PASSWORD)
     with Mosquitto(here) as broker:
-        line = re.sub(r"@\S+", f"@127.0.0.1:{broker.tls_port}", re.sub(r"~\S+", "password", line))
+        line = re.sub(r"@\S+", f"@localhost:{broker.tls_port}", re.sub(r"~\S+", "password", line))
         done = run_kws(*line.split(), "--mqtt-ca", broker.certificate, "--input", "words.wav")
         assert done.returncode == 0, done.stderr
         assert "yes" in broker.payloads("kws/kitchen/detection", 1)[0]
@@ -160,7 +161,7 @@ def test_a_broker_is_told(line, here):
 
 @pytest.mark.parametrize("line", starting("serve"))
 def test_the_service_starts(line, here):
-    with start_kws(*line.split(), "--host", "127.0.0.1", "--port", 0) as kws:
+    with HomeNetwork() as network, network.start(*KWS, *line.split()) as kws:
         kws.expect("serving on")
         assert kws.finish(signal.SIGTERM) == 0
 

@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=options.positive_float,
         default=60.0,
         metavar="SECONDS",
-        help="drop a client that sends nothing for this long; default 60",
+        help="drop a client that has not begun to listen, or is unreachable; default 60",
     )
 
 
@@ -43,9 +43,13 @@ def run(args: argparse.Namespace) -> None:
     new_spotter()  # a bad setting or network fails now, not at the first client
     name = f"kws-{unattended.device_name(args)}" if args.zeroconf else None
     service = Service(args.host, args.port, args.max_connections, args.idle_timeout, name)
-    server = Server(service, partial(Session, describe(model.keywords, args.language), new_spotter))
+    info = describe(f"kws {args.name}" if args.name else "kws", model.keywords, args.language)
+    server = Server(service, partial(Session, info, new_spotter))
     stop = asyncio.Event()
     with asyncio.Runner() as runner:
         loop = runner.get_loop()
-        signal.signal(signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(stop.set))
+        # An exception raised inside the loop would land in some client's task.
+        signal.signal(
+            signal.SIGTERM, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(stop.set)
+        )
         runner.run(server.run(stop))

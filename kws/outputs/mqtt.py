@@ -62,9 +62,12 @@ class Broker:
             client.username_pw_set(unquote(url.username), self._password())
         if url.scheme == "mqtts":
             try:
-                client.tls_set_context(ssl.create_default_context(cafile=self.ca_file))
+                context = ssl.create_default_context(cafile=self.ca_file)
             except OSError as error:
                 raise KwsError(f"cannot read {self.ca_file} as PEM certificates: {error}") from None
+            # Python 3.13 adds this, and then refuses a CA made as mosquitto's manual says.
+            context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+            client.tls_set_context(context)
         client.connect_async(url.hostname, port, _KEEPALIVE_S)
         return client
 

@@ -3,8 +3,10 @@
 import asyncio
 import ipaddress
 import logging
-from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+import math
+import socket
+from collections.abc import Callable
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from typing import cast
 
@@ -17,7 +19,8 @@ from kws.outputs.wyoming_session import Session
 log = logging.getLogger(__name__)
 
 LARGEST_PART_BYTES = 1 << 20  # of an event's data, and of its payload
-_SERVICE_TYPE = "_wyoming._tcp.local."
+_PROBES = 3
+_LONGEST_KEEPALIVE_S = 32_767  # that Linux accepts
 
 
 @dataclass(frozen=True)
@@ -52,23 +55,32 @@ class Server:
         self._connections = 0
 
     async def run(self, stop: asyncio.Event) -> None:
-        service = self._service
-        try:
-            server = await asyncio.start_server(self._connected, service.host, service.port)
-        except (OSError, OverflowError) as error:
-            raise KwsError(
-                f"cannot serve on {service.host} port {service.port} ({error}): "
-                "choose another --host or --port"
-            ) from error
+        server = await self._listen()
         async with AsyncExitStack() as stack:
-            stack.callback(server.close)
-            address, port = server.sockets[0].getsockname()[:2]
-            if service.announced_name:
-                await stack.enter_async_context(_announced(service.announced_name, address, port))
+            stack.push_async_callback(_stop_accepting, server)
+            address, port = min(server.sockets, key=lambda each: each.family).getsockname()[:2]
+            if name := self._service.announced_name:
+                from kws.outputs.wyoming_zeroconf import announced
+
+                await stack.enter_async_context(announced(name, address, port))
             log.info("serving on tcp://%s:%d", address, port)
             if not ipaddress.ip_address(address).is_loopback:
                 log.warning("Wyoming has no passwords: anyone who can reach this port can use it")
             await stop.wait()
+
+    async def _listen(self) -> asyncio.Server:
+        host, port = self._service.host, self._service.port
+        try:
+            if host == "::":  # which asyncio would close to IPv4
+                both = socket.create_server(
+                    (host, port), family=socket.AF_INET6, dualstack_ipv6=True
+                )
+                return await asyncio.start_server(self._connected, sock=both)
+            return await asyncio.start_server(self._connected, host, port)
+        except (OSError, OverflowError, ValueError) as error:
+            raise KwsError(
+                f"cannot serve on {host} port {port} ({error}): choose another --host or --port"
+            ) from error
 
     async def _connected(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._connections += 1
@@ -87,16 +99,15 @@ class Server:
         if self._connections > service.most_connections:
             return f"there are already {service.most_connections} connections"
         bounded = cast(asyncio.StreamReader, _BoundedReader(reader))
+        _probe_when_idle(writer.get_extra_info("socket"), service.idle_s)
         clock = asyncio.get_running_loop().time
         try:
             async with asyncio.timeout(service.idle_s) as idle:
-                renewed = clock()
                 while event := await async_read_event(bounded):
-                    if clock() > renewed + service.idle_s / 10:  # a timer per chunk is costly
-                        renewed = clock()
-                        idle.reschedule(renewed + service.idle_s)
                     for answer in session.answer(event):
                         await async_write_event(answer, writer)
+                    if idle.when() is not None:  # a muted satellite sends nothing for hours
+                        idle.reschedule(None if session.listening else clock() + service.idle_s)
         except TimeoutError:
             return f"idle for {service.idle_s:g} s"
         except (_Refused, KwsError) as error:
@@ -109,23 +120,21 @@ class Server:
         return "that is not a valid Wyoming event"
 
 
-@asynccontextmanager
-async def _announced(name: str, address: str, port: int) -> AsyncIterator[None]:
-    """Only on the interfaces that we serve on."""
-    import ifaddr
-    from zeroconf import Error as ZeroconfError
-    from zeroconf.asyncio import AsyncServiceInfo, AsyncZeroconf
+async def _stop_accepting(server: asyncio.Server) -> None:
+    """Closing under a connection that is half set up makes asyncio print a traceback."""
+    with suppress(NotImplementedError):  # Windows accepts in another way
+        for listener in server.sockets:
+            asyncio.get_running_loop().remove_reader(listener.fileno())
+    for _ in ("transport", "protocol", "handler"):  # each takes a turn of the loop to start
+        await asyncio.sleep(0)
+    server.close()
 
-    addresses = [address]
-    if ipaddress.ip_address(address).is_unspecified:
-        found = (ip.ip for adapter in ifaddr.get_adapters() for ip in adapter.ips)
-        addresses = [ip for ip in found if isinstance(ip, str) and not ip.startswith("127.")]
-    async with AsyncZeroconf(interfaces=addresses) as zeroconf:
-        try:
-            info = AsyncServiceInfo(
-                _SERVICE_TYPE, f"{name}.{_SERVICE_TYPE}", port, parsed_addresses=addresses
-            )
-            await zeroconf.async_register_service(info, allow_name_change=True)
-        except ZeroconfError as error:
-            raise KwsError(f"cannot announce {name!r} ({error}): choose another --name") from error
-        yield
+
+def _probe_when_idle(connection: socket.socket, idle_s: float) -> None:
+    """TCP keepalive tells a muted client from one that has lost its power or its network."""
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
+    timing = {"TCP_KEEPIDLE": idle_s, "TCP_KEEPINTVL": idle_s / _PROBES, "TCP_KEEPCNT": _PROBES}
+    for name, value in timing.items():
+        if hasattr(socket, name):
+            bounded = min(math.ceil(value), _LONGEST_KEEPALIVE_S)
+            connection.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), bounded)

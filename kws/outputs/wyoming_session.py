@@ -21,11 +21,11 @@ _MOST_CHANNELS = 8
 _PLAIN = (RATE_HZ, 2, 1)
 
 
-def describe(keywords: Sequence[str], language: str) -> Event:
-    """Each keyword is offered as a wake word of its own."""
+def describe(name: str, keywords: Sequence[str], language: str) -> Event:
+    """Each keyword is offered as a wake word of its own. Home Assistant shows `name`."""
     by = Attribution("kws", "")
     models = [WakeModel(word, by, True, word, __version__, [language], word) for word in keywords]
-    program = WakeProgram("kws", by, True, "Offline keyword spotting", __version__, models)
+    program = WakeProgram(name, by, True, "Offline keyword spotting", __version__, models)
     return Info(wake=[program]).event()
 
 
@@ -33,6 +33,7 @@ class Session:
     def __init__(self, info: Event, new_spotter: Callable[[], Spotter]) -> None:
         self._info, self._new_spotter = info, new_spotter
         self._request = wake.Detect()
+        self.listening = False  # whether the client has asked for wake words, or sent audio
         self._start_stream()
 
     @cached_property
@@ -42,6 +43,7 @@ class Session:
 
     def answer(self, event: Event) -> list[Event]:
         if AudioChunk.is_type(event.type):
+            self.listening = True
             return self._hear(AudioChunk.from_event(event))
         if Describe.is_type(event.type):
             return [self._info]
@@ -54,11 +56,12 @@ class Session:
             self._start_stream()
             return answers
         if wake.Detect.is_type(event.type):
-            self._request = wake.Detect.from_event(event)
+            self._request, self.listening = wake.Detect.from_event(event), True
             keywords = self._spotter.model.keywords
             if self._request.names and not set(self._request.names) & set(keywords):
                 raise KwsError(f"no such wake word is served here: use {', '.join(keywords)}")
         elif AudioStart.is_type(event.type):
+            self.listening = True
             self._spotter.reset()
             self._start_stream()
         return []

@@ -2,15 +2,17 @@ import asyncio
 import re
 import signal
 import socket
-from contextlib import contextmanager
+import sys
+from contextlib import ExitStack, contextmanager, suppress
 
 import numpy as np
 import pytest
 import soxr
 from rigs.microphones import as_int16
+from rigs.network import LAN, HomeNetwork
 from rigs.running import PATIENCE_S, start_kws, wait_until
 from rigs.speech import WORDS, speech
-from support import RATE_HZ, assert_refused, run_kws
+from support import KWS, RATE_HZ, assert_refused, run_kws
 from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.client import AsyncTcpClient
 from wyoming.error import Error
@@ -18,7 +20,6 @@ from wyoming.event import read_event
 from wyoming.info import Describe, Info
 from wyoming.ping import Ping
 from wyoming.wake import Detect, Detection
-from zeroconf import Zeroconf
 
 from kws import Listener, Model, Spotter
 
@@ -133,9 +134,18 @@ def test_a_bad_message_costs_only_its_own_connection(port, message, cause):
     assert names_in(ask(port, Describe().event())) == ["info"]
 
 
-def test_an_idle_client_is_dropped():
-    with serving("--idle-timeout", 0.2) as (_, port):
-        assert "idle" in refusal(port)
+def test_an_idle_client_is_dropped_but_a_muted_satellite_is_not():
+    async def mute_and_speak(port):
+        async with AsyncTcpClient("127.0.0.1", port) as satellite:
+            for count, event in enumerate(stream(speech(["yes"]))):
+                if count == 2:
+                    for _ in range(2):
+                        assert "idle" in await asyncio.to_thread(refusal, port)
+                await satellite.write_event(event)
+            return await asyncio.wait_for(satellite.read_event(), PATIENCE_S)
+
+    with serving("--idle-timeout", 0.3) as (_, port):
+        assert names_in([asyncio.run(mute_and_speak(port))]) == ["yes"]
 
 
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 0)])
@@ -148,11 +158,60 @@ def test_connections_are_limited_and_do_not_delay_the_exit(stop, status):
             assert kws.finish(stop) == status
 
 
-def test_zeroconf_announces_the_address_that_is_served():
-    kind = "_wyoming._tcp.local."
-    with serving("--zeroconf", "--name", "hall") as (_, port), Zeroconf(["127.0.0.1"]) as browser:
-        info = browser.get_service_info(kind, f"kws-hall.{kind}", 1000 * PATIENCE_S)
-    assert (info.parsed_addresses(), info.port) == (["127.0.0.1"], port)
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_stopping_as_clients_connect_is_quiet(stop):
+    with serving() as (kws, port), ExitStack() as clients:
+        kws.send_signal(signal.SIGSTOP)  # so that it meets the signal and the clients together
+        for count in range(100):
+            if count == 5:
+                kws.send_signal(stop)
+                kws.send_signal(signal.SIGCONT)
+            with suppress(ConnectionError):
+                clients.enter_context(socket.create_connection(("127.0.0.1", port)))
+        kws.finish()
+        assert kws.err[1:] == []
+
+
+DISCOVER = f"""
+import socket, wyoming.event, wyoming.info, zeroconf
+kind = "_wyoming._tcp.local."
+found = zeroconf.Zeroconf(["{LAN}"]).get_service_info(kind, "kws-hall." + kind, 15_000)
+print(*found.parsed_addresses())
+stream = socket.create_connection((found.parsed_addresses()[0], found.port)).makefile("rwb")
+wyoming.event.write_event(wyoming.info.Describe().event(), stream)
+print(wyoming.event.read_event(stream).data["wake"][0]["name"])
+"""
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", "::", LAN])
+def test_home_assistant_discovers_one_address_that_answers_with_the_name(host):
+    serve = (*KWS, "serve", "--zeroconf", "--name", "hall", "--host", host)
+    with HomeNetwork() as network, network.start(*serve) as kws:
+        kws.expect("serving on")
+        assert network.run(sys.executable, "-c", DISCOVER) == [LAN, "kws hall"]
+
+
+def test_an_announcement_that_no_one_could_see_is_refused():
+    assert_refused(run_kws("serve", "--zeroconf", "--port", 0), "--host 0.0.0.0")
+
+
+SATELLITE = f"""
+import signal, socket
+client = socket.create_connection(("{LAN}", 10400))
+client.sendall(b'{{"type": "detect"}}\\n{{"type": "ping"}}\\n')
+print(client.recv(99), flush=True)
+signal.pause()
+"""
+
+
+def test_a_satellite_that_vanishes_is_dropped():
+    serve = (*KWS, "serve", "--host", "0.0.0.0", "--idle-timeout", 1)
+    with HomeNetwork() as network, network.start(*serve) as kws:
+        kws.expect("serving on")
+        with network.start(sys.executable, "-c", SATELLITE) as satellite:
+            assert "pong" in wait_until(lambda: satellite.out)[0]
+            network.run("ip", "link", "set", "lo", "down")
+            kws.expect("dropped")
 
 
 def test_a_port_in_use_is_refused(port):

@@ -1,5 +1,6 @@
 import json
 import re
+import ssl
 
 import pytest
 from rigs.broker import PASSWORD, USER, Mosquitto
@@ -55,7 +56,7 @@ def test_a_word_heard_while_the_broker_restarts_arrives_and_a_crash_shows_as_off
 def test_tls_and_a_password_from_a_file(broker, tmp_path):
     password = tmp_path / "password"
     listen = [*HALL, "--input", speech_file(tmp_path), "--mqtt-password-file", password]
-    listen += ["--mqtt", f"mqtts://{USER}@127.0.0.1:{broker.tls_port}"]
+    listen += ["--mqtt", f"mqtts://{USER}@localhost:{broker.tls_port}"]
     password.write_text("wrong")
     assert_refused(run_kws(*listen), "not trusted")
     listen += ["--mqtt-ca", broker.certificate]
@@ -63,6 +64,24 @@ def test_tls_and_a_password_from_a_file(broker, tmp_path):
     password.write_text(f"\ufeff{PASSWORD}\r\n")
     assert printed(run_kws(*listen)) == WORDS
     assert labels(broker, 2) == WORDS
+
+
+def test_a_home_made_ca_is_trusted_under_the_defaults_of_python_3_13(broker, tmp_path, monkeypatch):
+    strict = ssl.create_default_context(cafile=broker.certificate)
+    strict.verify_flags |= ssl.VERIFY_X509_STRICT
+    monkeypatch.setattr(ssl, "create_default_context", lambda cafile: strict)
+    (tmp_path / "password").write_text(PASSWORD)
+    url = f"mqtts://{USER}@localhost:{broker.tls_port}"
+    settings = mqtt.Broker(url, tmp_path / "password", broker.certificate)
+    with mqtt.Mqtt(settings, "hall", WORDS, live=False):
+        assert broker.payloads(STATUS, 1) == ["online"]
+
+
+def test_a_certificate_for_another_name_is_refused(broker):
+    url = f"mqtts://127.0.0.1:{broker.tls_port}"
+    assert_refused(
+        run_kws(*HALL, "--demo", "--mqtt", url, "--mqtt-ca", broker.certificate), "mismatch"
+    )
 
 
 def test_a_word_that_has_gone_stale_is_dropped_aloud(broker, monkeypatch, warnings_logged):

@@ -11,29 +11,34 @@ from paho.mqtt.enums import CallbackAPIVersion
 from rigs.running import Running, free_port, wait_until
 
 USER, PASSWORD = "kws", "pass wörd"
+NEW_KEY = "-newkey ed25519 -nodes -keyout"
+# mosquitto-tls(7): a CA without key usage, and a certificate with only a common name.
+AS_THE_MANUAL_SAYS = [
+    f"openssl req -new -x509 -extensions v3_ca {NEW_KEY} ca.key -out ca.crt -subj /CN=home",
+    f"openssl req -new {NEW_KEY} server.key -out server.csr -subj /CN=localhost",
+    "openssl x509 -req -in server.csr -CA ca.crt -CAkey ca.key -CAcreateserial -out server.crt",
+]
 
 
 class Mosquitto(ExitStack):
-    """Open on `port`, and behind TLS and a password on `tls_port`."""
+    """Open on `port`, and behind TLS and a password on `tls_port` of "localhost"."""
 
     def __init__(self, folder):
         super().__init__()
         self.port, self.tls_port = free_port(), free_port()
-        self.certificate, self._settings = folder / "certificate.pem", folder / "mosquitto.conf"
-        key, users = folder / "key.pem", folder / "users"
-        request = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=broker"
-        named = ["-addext", "subjectAltName=IP:127.0.0.1"]
+        self.certificate, self._settings = folder / "ca.crt", folder / "mosquitto.conf"
+        users = folder / "users"
         for command in (
-            [*request.split(), *named, "-keyout", key, "-out", self.certificate],
+            *map(str.split, AS_THE_MANUAL_SAYS),
             ["mosquitto_passwd", "-c", "-b", users, USER, PASSWORD],
         ):
-            subprocess.run(command, capture_output=True, check=True)
+            subprocess.run(command, capture_output=True, check=True, cwd=folder)
         self._settings.write_text(
             f"per_listener_settings true\nuser {getpass.getuser()}\n"
             f"persistence true\npersistence_location {folder}/\n"
             f"listener {self.port} 127.0.0.1\nallow_anonymous true\n"
             f"listener {self.tls_port} 127.0.0.1\npassword_file {users}\n"
-            f"certfile {self.certificate}\nkeyfile {key}\n"
+            f"certfile {folder}/server.crt\nkeyfile {folder}/server.key\n"
         )
         self.start()
 
