@@ -22,7 +22,8 @@ install_system() {
 install_python() {
     local stamp=$VENV/.installed-$1
     shift
-    [ "$stamp" -nt "$ROOT/pyproject.toml" ] && [ "$stamp" -nt "$ROOT/constraints.txt" ] && return
+    [ "$stamp" -nt "$ROOT/pyproject.toml" ] && [ "$stamp" -nt "$ROOT/setup.py" ] &&
+        [ "$stamp" -nt "$ROOT/constraints.txt" ] && return
     echo "installing kws into $VENV" >&2
     [ -x "$VENV/bin/pip" ] || python3 -m venv "$VENV"
     "$VENV/bin/pip" install --quiet "$@" >&2

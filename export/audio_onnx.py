@@ -11,7 +11,7 @@ from kws.frontend import CODE_AT_0_DB, CODES_PER_DB, SILENT_CODE
 _AROUND_THE_NETWORK = """
 kws (float[1, {samples}] audio) => (float[1, {labels}] probabilities) {{
     signal = Unsqueeze(audio, last_axis)
-    spectrum = STFT(signal, step, hann)
+    spectrum = STFT<onesided = 1>(signal, step, hann)
     power = ReduceSumSquare<axes = [3], keepdims = 0>(spectrum)
     mel = MatMul(power, filters)
     audible = Max(mel, floor)

@@ -3,18 +3,18 @@
 import os
 import socket
 import time
-from contextlib import suppress
 
 from kws.arrays import Floats
 from kws.outputs.base import Output
 
 _SIGNS_PER_TIMEOUT = 4
+_RETRY_S = 1.0
 
 
 class Watchdog(Output):
     def __init__(self) -> None:
         super().__init__()
-        address = os.environ["NOTIFY_SOCKET"]
+        address = os.environ.pop("NOTIFY_SOCKET")  # the commands that we run are not the service
         self._address = f"\0{address[1:]}" if address.startswith("@") else address
         self._interval_s = float(os.environ.get("WATCHDOG_USEC", "inf")) / 1e6 / _SIGNS_PER_TIMEOUT
         self._socket = self.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
@@ -24,6 +24,9 @@ class Watchdog(Output):
 
     def audio(self, samples: Floats) -> None:
         if (now := time.monotonic()) >= self._due:
-            with suppress(BlockingIOError):  # systemd is busy: try again with the next block
+            try:
                 self._socket.sendto(self._message, self._address)
+            except OSError:  # systemd is busy or restarting, or the variable is left over
+                self._due = now + min(_RETRY_S, self._interval_s)
+            else:
                 self._message, self._due = b"WATCHDOG=1", now + self._interval_s

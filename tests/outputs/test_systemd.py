@@ -1,3 +1,5 @@
+import json
+import os
 import select
 import shutil
 import socket
@@ -25,6 +27,28 @@ def test_systemd_hears_from_us_only_while_audio_flows():
             while select.select([systemd], [], [], 0)[0]:
                 systemd.recv(99)  # sent before the unplugging
             assert not select.select([systemd], [], [], 1.5)[0]
+
+
+def test_a_stale_socket_is_harmless_and_commands_do_not_inherit_it(tmp_path):
+    env = os.environ | {"NOTIFY_SOCKET": str(tmp_path / "gone")}
+    done = run_kws("listen", "--demo", "--json", "--run", "yes=echo [$NOTIFY_SOCKET]", env=env)
+    assert "yes" in printed(done)
+    assert done.stderr == "[]\n"
+
+
+def test_the_unit_lets_commands_use_sudo_sysfs_and_home():
+    command = [
+        "systemd-analyze",
+        "security",
+        "--offline=true",
+        "--json=short",
+        DEPLOY / "kws.service",
+    ]
+    checks = json.loads(subprocess.check_output(command))
+    in_force = {check["json_field"] for check in checks if check["set"]}
+    assert "UserOrDynamicUser" in in_force  # not root
+    blocking = ("NoNewPrivileges", "Protect", "Restrict", "CapabilityBoundingSet", "SystemCall")
+    assert not [name for name in in_force if name.startswith(blocking)]
 
 
 def test_the_unit_passes_verification(tmp_path):
