@@ -12,6 +12,9 @@ from kws.frontend import RATE_HZ
 UNKNOWN, SILENCE = "unknown", "silence"  # the last two labels of every model
 SCORE_STEPS = 256  # an int8 softmax gives 0 to 255 out of 256
 DEFAULT_SENSITIVITY = 0.5
+_SUREST = 0.985  # label smoothing holds even a clear word near this, so a higher threshold is deaf
+_STRICTEST_SHARE = 0.6  # of the way there; any further, and recall on unfamiliar voices collapses
+_MOST_EAGER = 0.45  # any lower adds wrong words, and hardly any right ones
 
 
 @dataclass(frozen=True)
@@ -42,11 +45,14 @@ class Smoothing:
     log_odds_per_decade: float = 1.5  # this much off the thresholds: 10 times the false accepts
 
     def at_sensitivity(self, sensitivity: float) -> "Smoothing":
-        """0 aims at a tenth of the calibrated false accepts, 0.5 at those, 1 at ten times them."""
+        """0.5 is as calibrated, 0 the strictest that still hears, 1 up to ten times the events."""
         if not 0 <= sensitivity <= 1:
             raise KwsError(f"a sensitivity of {sensitivity:g} is out of range: use 0 to 1")
-        odds = math.exp((DEFAULT_SENSITIVITY - sensitivity) * 2 * self.log_odds_per_decade)
-        return self.mapped(lambda p: p * odds / (1 + p * (odds - 1)))
+        strictness = 2 * (DEFAULT_SENSITIVITY - sensitivity)
+        if strictness >= 0:
+            return self.mapped(lambda p: p + strictness * _STRICTEST_SHARE * max(0, _SUREST - p))
+        odds = math.exp(strictness * self.log_odds_per_decade)
+        return self.mapped(lambda p: max(p * odds / (1 + p * (odds - 1)), min(p, _MOST_EAGER)))
 
     def mapped(self, change: Callable[[float], float]) -> "Smoothing":
         """With every threshold changed."""

@@ -73,6 +73,16 @@ def test_sensitivity_moves_thresholds_around_the_calibrated_ones():
         SETTINGS.at_sensitivity(2)
 
 
+@given(st.floats(0.5, 0.99), st.floats(0, 1), st.floats(0, 1), st.floats(0, 20))
+def test_no_sensitivity_is_deaf_or_fires_on_a_glimpse(threshold, one, other, scale):
+    settings = Smoothing((threshold,) * 2, threshold, log_odds_per_decade=scale)
+    strict, eager = (settings.at_sensitivity(s) for s in sorted([one, other]))
+    assert strict.thresholds[0] >= eager.thresholds[0] - 1e-12
+    assert settings.at_sensitivity(0.5) == settings
+    assert events([(max(253, round(256 * threshold) + 1), 0)] * 5, strict)
+    assert not events([A] * 2, eager)
+
+
 @pytest.mark.parametrize(("amid_talk", "fires"), [(False, True), (True, False)])
 def test_the_calm_threshold_is_not_enough_amid_talk(amid_talk, fires):
     push = Smoother("ab", replace(SETTINGS, thresholds=(0.9, 0.9), calm_threshold=0.6)).push
