@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from agreement import Agreement
 
 from kws.arrays import Floats
 from kws.audio.files import read_file
@@ -20,9 +21,8 @@ from kws.evaluation.streams import WordStream, listen
 from kws.export.bundle import Job
 from kws.export.known_answers import reference_network
 from kws.export.targets import export
-from kws.firmware_host.agreement import Agreement, as_16_bit
 from kws.firmware_host.boards import BOARDS
-from kws.firmware_host.firmware import built
+from kws.firmware_host.firmware import as_16_bit, built
 from kws.frontend import RATE_HZ
 from kws.model import Model
 from kws.spotter import Spotter
@@ -30,6 +30,7 @@ from kws.training.corpus import Clip, find_clips
 from kws.windows import fit_clip
 
 SHORTEST_SLOT_S = 2  # of a clip in a WordStream
+PACED_S = 30  # of the audio go through kws_listen too
 
 
 @dataclass(frozen=True)
@@ -58,22 +59,22 @@ def report_clips(subject: Subject, clips: list[Clip]) -> None:
 
     model, frontend = subject.model, subject.model.frontend
     windows = [as_16_bit(fit_clip(read_file(c.path), frontend.window_samples)) for c in clips]
-    codes = np.array([frontend.codes(window) for window in windows])
+    features = np.array([frontend.codes(window) for window in windows])
     with built(subject.folder / "c", BOARDS["host"]) as firmware:
-        c_codes = firmware.codes(windows)
-        c_scores, _ = firmware.scores(c_codes)
-    reference = np.array([*map(reference_network(model.tflite), c_codes)])
-    errors = np.abs(c_codes.astype(np.int16) - codes)
+        c_features = firmware.features(windows)
+        c_scores, _ = firmware.scores(c_features)
+    reference = np.array([*map(reference_network(model.tflite), c_features)])
+    errors = np.abs(c_features.astype(np.int16) - features)
     print(f"{subject.name} on {len(clips)} clips")
-    print(f"  C codes unlike Python's: {np.mean(errors > 0):.3%}, by at most {errors.max()}")
+    print(f"  C features unlike Python's: {np.mean(errors > 0):.3%}, by at most {errors.max()}")
     print(f"  C scores unlike the reference kernels': {np.sum(c_scores != reference)}")
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     audio = onnxruntime.InferenceSession(subject.folder / "onnx/model_audio.onnx", options)
     scores = {
-        "Python (model.tflite)": [*map(open_network(model), codes)],
-        "model.onnx": [*map(onnx((subject.folder / "onnx/model.onnx").read_bytes()), codes)],
+        "Python (model.tflite)": [*map(open_network(model), features)],
+        "model.onnx": [*map(onnx((subject.folder / "onnx/model.onnx").read_bytes()), features)],
         "model_audio.onnx": [audio.run(None, {"audio": one[None]})[0][0] for one in windows],
         "C": c_scores,
     }
@@ -100,10 +101,11 @@ def report_board(subject: Subject, board: str, audio: Floats) -> None:
     frontend = job.model.frontend
     with built(subject.folder / "c", BOARDS[board]) as firmware:
         heard, flash_bytes = firmware.listen([audio]), firmware.flash_bytes()
+        paced = firmware.listen([audio[: PACED_S * RATE_HZ]], in_steps=False)
         _, alone = firmware.scores(frontend.codes(audio[: frontend.window_samples])[None])
     cost = heard.cost
     features = cost.feed_instructions / heard.seconds
-    window = cost.step_instructions / cost.windows  # the network, the scanner and the smoother
+    window = cost.step_instructions / cost.windows  # the network, and the rest of the detector
     hop_s, tick_s = job.grid.hop_samples / RATE_HZ, job.grid.tick_samples / RATE_HZ
     expected, _ = listen(Spotter(job.model), [audio])
     near, exact = (Agreement.of(heard.detections, expected, within) for within in (0.1, 0))
@@ -119,7 +121,10 @@ def report_board(subject: Subject, board: str, audio: Floats) -> None:
         f"({cost.windows / heard.seconds:.1f} windows; front end {features / 1e6:.1f}M); "
         f"with no word {(window / hop_s + features) / 1e6:.1f}M; "
         f"with every tick scored {(window / tick_s + features) / 1e6:.1f}M\n"
-        f"  worst call: feed {cost.worst_feed / 1e3:.0f}k, step {cost.worst_step / 1e3:.0f}k",
+        f"  worst call: feed {cost.worst_feed / 1e3:.0f}k, step {cost.worst_step / 1e3:.0f}k, "
+        f"listen {paced.cost.worst_feed / 1e3:.0f}k\n"
+        f"  delay added by one kws_listen per block: mean {np.mean(paced.delays_s):.2f} s, "
+        f"at most {max(paced.delays_s):.2f} s",
         flush=True,
     )
 

@@ -78,6 +78,8 @@ class Footprint:
 
 @dataclass(frozen=True)
 class Bundle:
+    """The files of one target, before they are written."""
+
     files: Files
     footprint: Footprint
 

@@ -6,8 +6,7 @@ from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from kws.arrays import Codes, Indices
 from kws.backends import Network
 from kws.export.bundle import Job
-from kws.export.ctext import Tables
-from kws.frontend import INT16_SCALE
+from kws.frontend import INT16_SCALE, FrontEnd
 from kws.smoothing import SCORE_STEPS, Candidate, Smoother
 
 _SEEDS_TRIED = 16
@@ -30,24 +29,25 @@ def reference_network(flatbuffer: bytes) -> Network:
     return run
 
 
-def add_known_answers(tables: Tables, job: Job, network: Network) -> None:
-    """`network` must round as the exported one will."""
-    frontend = job.model.frontend
+def known_features(frontend: FrontEnd) -> Codes:
     samples = (_noise(0, frontend.frame_samples) / INT16_SCALE).astype(np.float32)
-    tables.array("const int8_t", "known_codes", 1, frontend.codes(samples)[0].tolist())
+    features: Codes = frontend.codes(samples)[0]
+    return features
 
-    answers = [
-        network((_noise(seed, job.graph.input.size) >> 8).astype(np.int8))
-        for seed in range(_SEEDS_TRIED)
-    ]
-    seed = int(np.max(answers, axis=1).argmin())  # the least sure answer shows the smallest errors
-    tables.array("const int8_t", "known_scores", 1, answers[seed].tolist())
 
+def known_scores(network: Network, inputs: int) -> tuple[int, Codes]:
+    """A seed, and the scores of its noise. The least sure answer shows the smallest errors."""
+    answers = [network((_noise(seed, inputs) >> 8).astype(np.int8)) for seed in range(_SEEDS_TRIED)]
+    seed = int(np.max(answers, axis=1).argmin())
+    return seed, answers[seed]
+
+
+def known_events(job: Job) -> tuple[int, int]:
+    """How often the first keyword fires while its score climbs, and the sum of those scores."""
     smoother, others = Smoother(job.model.keywords, job.smoothing), job.model.keywords[1:]
     ramp = (Candidate(tick, 0, [min(tick, 255), *[0] * len(others)]) for tick in _RAMP_TICKS)
     scores = [found.score for found in map(smoother.push, ramp) if found]
-    total = round(sum(scores) * SCORE_STEPS * job.smoothing.mean_ticks)
-    tables.define(known_seed=seed, known_events=len(scores), known_sum=total)
+    return len(scores), round(sum(scores) * SCORE_STEPS * job.smoothing.mean_ticks)
 
 
 def _noise(seed: int, count: int) -> Indices:

@@ -10,14 +10,14 @@ from pathlib import Path
 from kws.backends import open_network
 from kws.errors import KwsError
 from kws.export.arena import Arena
+from kws.export.blob import BLOB_FILE
 from kws.export.bundle import RUNTIME, TEMPLATES, Bundle, Files, Footprint, Job, copied
-from kws.export.ctext import Tables
-from kws.export.description import described
+from kws.export.description import described, earlier_sources
 from kws.export.folder import write_folder
-from kws.export.known_answers import add_known_answers, reference_network
-from kws.export.layer_tables import add_layers
-from kws.export.spotter_tables import add_spotter
-from kws.export.tflm_tables import add_flatbuffer, micro_network, resolver
+from kws.export.known_answers import reference_network
+from kws.export.layers_section import layers_section
+from kws.export.linked_model import LinkedModel
+from kws.export.tflm import flatbuffer_array, micro_network, resolver, tflm_section
 
 
 def export(job: Job, target: str, out: Path, overwrite: bool = False) -> Footprint:
@@ -25,7 +25,11 @@ def export(job: Job, target: str, out: Path, overwrite: bool = False) -> Footpri
         raise KwsError(f"there is no target {target!r}: use {', '.join(_TARGETS)}")
     open_network(job.model)  # refuses a damaged network
     bundle = _TARGETS[target](job)
-    write_folder(described(job, target, bundle), out, overwrite)
+    files, earlier = described(job, target, bundle), earlier_sources(out, job.prefix)
+    write_folder(files, out, overwrite)
+    if earlier & files.keys():  # builds take all of src/, where a leftover would break them
+        for name in earlier - files.keys():
+            (out / name).unlink(missing_ok=True)
     return bundle.footprint
 
 
@@ -47,36 +51,35 @@ def _network_alone(job: Job, files: Files, flash_bytes: int) -> Bundle:
 
 
 def _c(job: Job) -> Bundle:
-    tables = Tables(job.prefix)
-    ram_bytes = add_spotter(tables, job) + add_layers(tables, job.graph)
-    add_known_answers(tables, job, reference_network(job.model.tflite))
-    return _whole_spotter(job, tables, ram_bytes, "kernels", headers=["kernels", "spotter"])
+    model = LinkedModel.of(job, layers_section(job.graph), reference_network(job.model.tflite))
+    files = model.sources({}, []) | {BLOB_FILE: model.blob}
+    footprint = Footprint(len(model.blob), model.ram_bytes, job.graph.macs)
+    return _wrapped(job, Bundle(files | _runtime(job, "kernels"), footprint), "layers")
 
 
 def _tflm(job: Job) -> Bundle:
-    tables = Tables(job.prefix)
-    ram_bytes = add_spotter(tables, job) + add_flatbuffer(tables, job)
-    add_known_answers(tables, job, micro_network(job.model.tflite))
-    bundle = _whole_spotter(job, tables, ram_bytes, "tflm", headers=["spotter"])
+    network, macros = tflm_section(job)
+    model = LinkedModel.of(job, network, micro_network(job.model.tflite))
+    files = model.sources(macros, [flatbuffer_array(job)]) | _runtime(job, "tflm")
     name = f"src/{job.prefix}_resolver.h"
-    return _wrapped(job, bundle, "tflm", {name: resolver(bundle.files[name], job)})
+    files[name] = resolver(files[name], job)
+    footprint = Footprint(len(model.blob) + len(job.model.tflite), model.ram_bytes, job.graph.macs)
+    return _wrapped(job, Bundle(files, footprint), "tflm")
 
 
-def _whole_spotter(
-    job: Job, tables: Tables, ram_bytes: int, runtime: str, headers: list[str]
-) -> Bundle:
-    files = {f"src/{name}": text for name, text in tables.files(headers, job.credits).items()}
-    for folder in ("spotter", runtime):
-        files |= copied(RUNTIME / folder, job.prefix, "src/")
-    footprint = Footprint(tables.flash_bytes, ram_bytes, job.graph.macs)
-    return Bundle(files | copied(TEMPLATES / "c", job.prefix), footprint)
+def _runtime(job: Job, network: str) -> Files:
+    return (
+        copied(RUNTIME / "spotter", job.prefix, "src/")
+        | copied(RUNTIME / network, job.prefix, "src/")
+        | copied(TEMPLATES / "c", job.prefix)
+    )
 
 
-def _wrapped(job: Job, bundle: Bundle, template: str, changes: Files | None = None) -> Bundle:
+def _wrapped(job: Job, bundle: Bundle, template: str) -> Bundle:
     """The template's files join the bundle's, and its README goes on from the bundle's."""
     added = copied(TEMPLATES / template, job.prefix)
     added["README.md"] = bundle.files["README.md"] + b"\n" + added["README.md"]
-    return replace(bundle, files=bundle.files | added | (changes or {}))
+    return replace(bundle, files=bundle.files | added)
 
 
 def _arduino(job: Job) -> Bundle:
@@ -88,8 +91,8 @@ def _arduino(job: Job) -> Bundle:
                 entry = zipfile.ZipInfo(f"{library}/{name}")
                 entry.external_attr = (stat.S_IFREG | 0o644) << 16
                 zipped.writestr(entry, content, zipfile.ZIP_DEFLATED)
-    files = {f"{library}.zip": archive.getvalue(), "README.md": bundle.files["README.md"]}
-    return replace(bundle, files=files)
+    beside = {name: bundle.files[name] for name in ("README.md", BLOB_FILE)}
+    return replace(bundle, files={f"{library}.zip": archive.getvalue()} | beside)
 
 
 _TARGETS: dict[str, Callable[[Job], Bundle]] = {

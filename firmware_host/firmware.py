@@ -12,6 +12,7 @@ import numpy as np
 
 from kws.arrays import Codes, Floats
 from kws.errors import KwsError
+from kws.export.blob import BLOB_FORMAT
 from kws.export.bundle import renamed
 from kws.export.description import MANIFEST
 from kws.firmware_host.boards import Board, run_tool
@@ -19,8 +20,8 @@ from kws.frontend import INT16_SCALE, RATE_HZ
 from kws.smoothing import SCORE_STEPS, Detection
 
 RIG = Path(__file__).parent / "rig"
-_STAGES = ("front end", "network", "smoother")  # kws_selftest_t, after its first value
-_INTERFACE = ("init", "feed", "step", "flush", "selftest")
+_STAGES = ("front end", "network", "smoother", "model")  # kws_selftest_t, after its first value
+_INTERFACE = ("init", "listen", "feed", "step", "flush", "selftest")
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Cost:
     """Instructions and stack are counted on emulated boards only, and are zero on the host."""
 
     feed_instructions: int
-    worst_feed: int  # of one step of the front end's samples
+    worst_feed: int  # of one call with a frame step of samples
     step_instructions: int
     worst_step: int
     windows: int  # scored while listening
@@ -47,6 +48,7 @@ class Cost:
 @dataclass(frozen=True)
 class Hearing:
     detections: list[Detection]
+    delays_s: list[float]  # of audio, from each detection's time to the call that gave it
     seconds: float
     cost: Cost
 
@@ -66,6 +68,8 @@ class Firmware:
             raise KwsError(f"{export} is not an export: run kws export --target c") from error
         if {source.suffix for source in sources} != {".c"}:
             raise KwsError(f"{export} holds no plain C to build: run kws export --target c")
+        if manifest.get("blob_format") != BLOB_FORMAT:
+            raise KwsError(f"{export} is from another version of kws: export it again")
         board.check_libc(folder)
         self._objects = [f"{source.stem}.o" for source in sources]
         self._compile("-c", *sources)
@@ -85,17 +89,20 @@ class Firmware:
         text, data = sizes.splitlines()[1].split()[:2]
         return int(text) + int(data)
 
-    def listen(self, audio: Iterable[Floats]) -> Hearing:
-        rows, cost = self._run("listen", map(to_pcm, audio))
+    def listen(self, audio: Iterable[Floats], in_steps: bool = True) -> Hearing:
+        """With kws_feed and kws_step, or else with kws_listen, which is counted as feeding."""
+        rows, cost = self._run("step" if in_steps else "listen", map(to_pcm, audio))
         detections = [
             Detection(self._labels[keyword], sample / RATE_HZ, score / self._full_score)
-            for keyword, sample, score in rows["detection"]
+            for keyword, sample, score, _ in rows["detection"]
         ]
-        return Hearing(detections, (self._folder / "input").stat().st_size / 2 / RATE_HZ, cost)
+        delays_s = [(given - sample) / RATE_HZ for _, sample, _, given in rows["detection"]]
+        seconds = (self._folder / "input").stat().st_size / 2 / RATE_HZ
+        return Hearing(detections, delays_s, seconds, cost)
 
-    def codes(self, windows: Iterable[Floats]) -> Codes:
+    def features(self, windows: Iterable[Floats]) -> Codes:
         """The front end alone: windows of samples to [windows, frames, bands]."""
-        frames = np.array(self._run("codes", map(to_pcm, windows))[0]["codes"], np.int8)
+        frames = np.array(self._run("features", map(to_pcm, windows))[0]["features"], np.int8)
         return frames.reshape(-1, self._window_frames, frames.shape[1])
 
     def scores(self, windows: Codes) -> tuple[Codes, Cost]:
@@ -136,3 +143,9 @@ def to_pcm(samples: Floats) -> bytes:
     return (
         np.rint(samples * INT16_SCALE).clip(-INT16_SCALE, INT16_SCALE - 1).astype("<i2").tobytes()
     )
+
+
+def as_16_bit(samples: Floats) -> Floats:
+    """What firmware hears of `samples`, so that Python can be given the very same."""
+    heard: Floats = np.frombuffer(to_pcm(samples), "<i2") / np.float32(INT16_SCALE)
+    return heard

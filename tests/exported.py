@@ -2,17 +2,22 @@
 
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 from support import say, spaced
 
 from kws.export.bundle import Job
+from kws.export.known_answers import reference_network
 from kws.export.targets import export
-from kws.firmware_host.agreement import as_16_bit
 from kws.firmware_host.boards import BOARDS
-from kws.firmware_host.firmware import built
+from kws.firmware_host.firmware import as_16_bit, built
+from kws.frontend import FrontEnd
 from kws.model import Model
+from kws.scanner import Scanner
+from kws.smoothing import Smoother
 
+PROGRAMS = Path(__file__).parent / "export/programs"
 SANITIZERS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 
 
@@ -40,3 +45,24 @@ def strict(board, *flags):
 def firmware_of(model, folder, board, **settings):
     export(Job(model, **settings), "c", folder, overwrite=True)
     return built(folder, board)
+
+
+def pythons_detections(firmware, job, audio):
+    """Python's detector on C's features and the reference kernels: nothing is left to differ."""
+    frontend = job.model.frontend
+    stream = np.pad(audio, (frontend.frame_samples - frontend.step_samples, 0))
+    length, stride = frontend.window_samples, frontend.window_frames * frontend.step_samples
+    starts = range(0, len(stream) + length, stride)
+    stream = np.pad(stream, (0, 2 * length), "edge")
+    rows = iter(np.concatenate(firmware.features(stream[at : at + length] for at in starts)))
+
+    class Recorded(FrontEnd):
+        def encode(self, frames, out):
+            out[...] = [next(rows) for _ in frames]
+
+    recorded = Recorded(
+        frontend.frame_samples, frontend.step_samples, frontend.window_frames, frontend.filters
+    )
+    scanner = Scanner(recorded, reference_network(job.model.tflite), job.grid, job.smoothing)
+    smoother = Smoother(job.model.keywords, job.smoothing)
+    return [found for found in map(smoother.push, scanner.feed(audio) + scanner.flush()) if found]

@@ -1,10 +1,12 @@
 /* Runs an export on the file "input", and prints what happened as lines of a word and numbers.
  *
- *     listen   samples: each detection
- *     codes    windows of samples: the codes of each
- *     scores   windows of codes: the scores of each
+ *     step       samples, fed and then stepped until idle: each detection
+ *     listen     samples, to kws_listen alone: each detection, and how much audio had been given
+ *     features   windows of samples: the features of each
+ *     scores     windows of features: the scores of each
  */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "board.h"
@@ -17,19 +19,37 @@ typedef struct {
 static kws_spotter_t spotter;
 static cost_t feeding, stepping;
 static unsigned long windows;
+static unsigned long long given_samples;
 
 /* The arguments and results of measured calls. */
 static int16_t samples[KWS_WINDOW_SAMPLES];
 static size_t count;
-static kws_detection_t found;
+static kws_detection_t found, kept[32];
+static size_t kept_count;
 static kws_status_t status;
-static kws_selftest_t verdict;
+static kws_selftest_t selftest_result;
 static const int8_t *scores;
 
-static void selftest(void) { verdict = kws_selftest(&spotter); }
+static void print_detection(const kws_detection_t *detection)
+{
+    printf("detection %u %llu %u %llu\n", detection->keyword, (unsigned long long)detection->sample,
+           detection->score, given_samples);
+}
+
+/* Printing is left until after the measured call. */
+static void keep_detection(const kws_detection_t *detection, void *context)
+{
+    (void)context;
+    if (kept_count == sizeof kept / sizeof *kept) abort();
+    kept[kept_count++] = *detection;
+}
+
+static kws_window_detector_t *detector(void) { return spotter.pipeline.detectors; }
+static void listen(void) { kws_listen(&spotter, samples, count, keep_detection, NULL); }
+static void selftest(void) { selftest_result = kws_selftest(&spotter); }
 static void feed(void) { kws_feed(&spotter, samples, count); }
 static void step(void) { status = kws_step(&spotter, &found); }
-static void step_network(void) { scores = kws_network_step(&spotter.network); }
+static void step_network(void) { scores = kws_network_step(&detector()->network); }
 
 static void measure(cost_t *cost, void (*call)(void))
 {
@@ -48,39 +68,45 @@ static void print_bytes(const char *word, const int8_t *values, int length)
 static void catch_up(void)
 {
     do {
+        const bool was_scoring = detector()->scoring;
         measure(&stepping, step);
-        windows += spotter.scoring && spotter.network.layer == 0 && spotter.network.position == 0;
-        if (status == KWS_DETECTED) {
-            printf("detection %u %llu %u\n", found.keyword, (unsigned long long)found.sample,
-                   found.score);
-        }
+        const kws_network_t *network = &detector()->network; /* a window ends, or the next begins */
+        const bool scoring = detector()->scoring;
+        windows += was_scoring && (!scoring || (network->layer == 0 && network->position == 0));
+        if (status == KWS_DETECTED) print_detection(&found);
     } while (status != KWS_IDLE);
 }
 
-static void listen_to(FILE *input)
+static void listen_to(FILE *input, bool in_steps)
 {
     while ((count = fread(samples, sizeof *samples, KWS_STEP_SAMPLES, input)) > 0) {
-        measure(&feeding, feed);
-        catch_up();
+        given_samples += count;
+        kept_count = 0;
+        measure(&feeding, in_steps ? feed : listen);
+        for (size_t i = 0; i < kept_count; i++) print_detection(&kept[i]);
+        if (in_steps) catch_up();
     }
     kws_flush(&spotter);
     catch_up();
 }
 
-static void print_codes(FILE *input)
+static void print_features(FILE *input)
 {
-    int8_t codes[KWS_BANDS];
+    const kws_features_t *stream = &spotter.pipeline.features;
+    int8_t features[KWS_BANDS];
     while (fread(samples, sizeof samples, 1, input)) {
         for (int frame = 0; frame < KWS_WINDOW_FRAMES; frame++) {
-            kws_frontend_encode(&spotter.frontend, samples + frame * KWS_STEP_SAMPLES, codes);
-            print_bytes("codes", codes, KWS_BANDS);
+            const int16_t *first = samples + frame * KWS_STEP_SAMPLES;
+            kws_frontend_encode(stream->spec, first, stream->spectrum, features);
+            print_bytes("features", features, KWS_BANDS);
         }
     }
 }
 
 static void print_scores(FILE *input)
 {
-    while (fread(kws_network_begin(&spotter.network), KWS_WINDOW_FRAMES * KWS_BANDS, 1, input)) {
+    const size_t window_bytes = KWS_WINDOW_FRAMES * KWS_BANDS;
+    while (fread(kws_network_begin(&detector()->network), window_bytes, 1, input)) {
         do measure(&stepping, step_network);
         while (!scores);
         print_bytes("scores", scores, KWS_LABELS);
@@ -93,12 +119,13 @@ int main(int argc, char **argv)
     if (argc != 2 || !input) return 2;
     board_init();
     board_measure(selftest);
-    printf("selftest %d\n", (int)verdict);
-    if (verdict != KWS_SELFTEST_PASSED) return 0;
+    printf("selftest %d\n", (int)selftest_result);
+    if (selftest_result != KWS_SELFTEST_PASSED) return 0;
 
     kws_init(&spotter);
-    if (strcmp(argv[1], "listen") == 0) listen_to(input);
-    if (strcmp(argv[1], "codes") == 0) print_codes(input);
+    if (strcmp(argv[1], "step") == 0) listen_to(input, true);
+    if (strcmp(argv[1], "listen") == 0) listen_to(input, false);
+    if (strcmp(argv[1], "features") == 0) print_features(input);
     if (strcmp(argv[1], "scores") == 0) print_scores(input);
     printf("feed %llu %llu\n", feeding.instructions, feeding.worst);
     printf("step %llu %llu %lu\n", stepping.instructions, stepping.worst, windows);

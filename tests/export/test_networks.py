@@ -12,6 +12,7 @@ import soundfile
 from ai_edge_litert.interpreter import Interpreter
 from support import assert_refused, run_kws, say
 
+from kws.backends import open_network
 from kws.export.bundle import Job
 from kws.export.targets import export
 from kws.model import Model
@@ -25,7 +26,7 @@ class Stranger:
         recipe = {}
         readme = (folder / "tflite/README.md").read_text()
         exec(re.search(r"```python(.*?)```", readme, re.DOTALL)[1], recipe)
-        self.codes = lambda audio: recipe["codes"](audio, folder / "tflite/model.json")
+        self.features = lambda audio: recipe["features"](audio, folder / "tflite/model.json")
         self._tflite = Interpreter(str(folder / "tflite/model.tflite"), num_threads=1)
         self._tflite.allocate_tensors()
         options = onnxruntime.SessionOptions()
@@ -38,12 +39,12 @@ class Stranger:
     def probabilities(self, audio):
         """From model.tflite, model.onnx and model_audio.onnx."""
         audio = fit_clip(audio, self.manifest["frontend"]["window_samples"])
-        codes, output = self.codes(audio), self.manifest["output"]
-        self._tflite.set_tensor(self._tflite.get_input_details()[0]["index"], codes)
+        features, output = self.features(audio), self.manifest["output"]
+        self._tflite.set_tensor(self._tflite.get_input_details()[0]["index"], features)
         self._tflite.invoke()
         scores = [
             self._tflite.get_tensor(self._tflite.get_output_details()[0]["index"]),
-            self._onnx.run(["scores"], {"codes": codes})[0],
+            self._onnx.run(["scores"], {"codes": features})[0],
         ]
         scaled = (np.concatenate(scores, dtype=float) - output["zero_point"]) * output["scale"]
         return np.concatenate([scaled, *self._audio.run(["probabilities"], {"audio": audio[None]})])
@@ -64,10 +65,10 @@ def test_onnx_files_pass_the_checker(stranger, name):
     onnx.checker.check_model(stranger.folder / "onnx" / name, full_check=True)
 
 
-def test_the_readme_recipe_gives_the_front_ends_codes(stranger):
+def test_the_readme_recipe_gives_the_front_ends_features(stranger):
     frontend = Model.load().frontend
     audio = fit_clip(say("left"), frontend.window_samples)
-    difference = stranger.codes(audio)[0, :, :, 0].astype(int) - frontend.codes(audio)
+    difference = stranger.features(audio)[0, :, :, 0].astype(int) - frontend.codes(audio)
     assert np.abs(difference).max() <= 1
     assert np.mean(difference != 0) < 0.002
 
@@ -77,19 +78,28 @@ def test_every_file_hears_digital_silence_as_silence(stranger):
     assert [stranger.manifest["labels"][index] for index in best] == ["silence"] * 3
 
 
-def test_the_three_files_agree_on_the_test_set(stranger, data):
+def test_the_three_files_are_as_good_as_the_model_on_the_test_set(stranger, data):
     clips = sorted((data / "speech_commands_test").glob("*/*.wav"))
     assert len(clips) == 4890
-    tflite, from_codes, from_audio = np.transpose(
-        [
-            stranger.probabilities(soundfile.read(c, dtype="float32")[0]).argmax(axis=1)
-            for c in clips
-        ]
+    model = Model.load()
+    network, guesses = open_network(model), []
+    for clip in clips:
+        audio = fit_clip(soundfile.read(clip, dtype="float32")[0], model.frontend.window_samples)
+        own = network(model.frontend.codes(audio)).argmax()
+        guesses.append([own, *stranger.probabilities(audio).argmax(axis=1)])
+    own, *exported = np.array(stranger.manifest["labels"])[np.transpose(guesses)]
+    truth = [clip.parent.name.strip("_") for clip in clips]
+    for labels in exported:
+        assert np.mean(labels == own) >= 0.998
+        assert np.mean(labels == truth) >= 0.965
+
+
+def test_every_key_that_the_readme_names_is_in_the_manifest(stranger):
+    keys = re.findall(
+        r"`(grid|smoothing)\.(\w+)`", (stranger.folder / "onnx/README.md").read_text()
     )
-    assert np.mean(tflite == from_codes) >= 0.995
-    assert np.mean(tflite == from_audio) >= 0.995
-    labels = np.array(stranger.manifest["labels"])
-    assert np.mean(labels[tflite] == [clip.parent.name.strip("_") for clip in clips]) > 0.6
+    assert len(set(keys)) == 8
+    assert [key for group, key in keys if key not in stranger.manifest[group]] == []
 
 
 def test_credits_and_provenance_travel_with_the_model(tmp_path):

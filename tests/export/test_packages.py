@@ -1,7 +1,9 @@
 """The targets that wrap the C runtime. See stand_ins/README.md for what these tests cannot show."""
 
+import json
 import os
 import re
+import shutil
 import subprocess
 import zipfile
 from dataclasses import replace
@@ -61,6 +63,35 @@ def test_cmake_examples_hear_what_the_c_export_hears(plain, target, example, pro
     assert (sources_of(tmp_path), heard_by(tmp_path / "build" / program)) == plain
 
 
+def test_the_i2s_example_says_when_the_driver_overruns(tmp_path, monkeypatch):
+    export(Job(eager()), "esp-idf", tmp_path)
+    cmake(tmp_path / "examples/i2s", tmp_path / "build")
+    monkeypatch.setenv("OVERRUN_AT_BLOCK", "30")
+    lines = heard_by(tmp_path / "build/main/kws_i2s")
+    assert sum(line.startswith("Audio was lost") for line in lines) == 1
+
+
+@pytest.mark.parametrize("target", ["tflite", "tflm", "arduino", "esp-idf", "pico"])
+def test_the_licence_travels_with_the_code(target, tmp_path):
+    export(Job(eager()), target, tmp_path)
+    for archive in tmp_path.glob("*.zip"):
+        shutil.unpack_archive(archive, tmp_path)
+    licence = (Path(__file__).parents[2] / "LICENSE").read_text()
+    for readme in tmp_path.rglob("README.md"):
+        assert readme.with_name("LICENSE").read_text() == licence
+    for path in tmp_path.rglob("*"):
+        if path.suffix in (".c", ".cc", ".h", ".ino", ".txt"):
+            assert "SPDX-License-Identifier: Apache-2.0" in path.read_text().splitlines()[0]
+
+
+def test_exporting_again_removes_the_sources_that_only_the_earlier_export_had(tmp_path):
+    export(Job(eager()), "tflm", tmp_path)
+    (tmp_path / "src/mine.c").touch()
+    export(Job(eager()), "c", tmp_path, overwrite=True)
+    listed = json.loads((tmp_path / "model.json").read_text())["sources"]
+    assert {f"src/{path.name}" for path in tmp_path.glob("src/*.c*")} == {*listed, "src/mine.c"}
+
+
 def test_the_arduino_library_is_well_formed_and_its_sketch_hears_the_same(plain, tmp_path):
     export(Job(eager()), "arduino", tmp_path)
     with zipfile.ZipFile(tmp_path / "kws_spotter.zip") as archive:
@@ -91,10 +122,10 @@ def test_the_exported_array_runs_in_tflite_micro_within_its_arena(name, tmp_path
         Interpreter.from_bytes(flatbuffer, arena_size=arena_bytes * 3 // 4)
 
     interpreter = Interpreter.from_bytes(flatbuffer, arena_size=arena_bytes)
-    codes, frames = model.frontend.codes(words()), model.frontend.window_frames
+    features, frames = model.frontend.codes(words()), model.frontend.window_frames
     reference, same = reference_network(model.tflite), []
-    for start in range(0, len(codes) - frames, 10):
-        window = codes[start : start + frames]
+    for start in range(0, len(features) - frames, 10):
+        window = features[start : start + frames]
         interpreter.set_input(window[None, :, :, None], 0)
         interpreter.invoke()
         same.append(np.array_equal(interpreter.get_output(0)[0], reference(window)))

@@ -3,11 +3,10 @@
 import json
 import subprocess
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
-from exported import SANITIZERS, eager, firmware_of, strict, words
+from exported import PROGRAMS, SANITIZERS, eager, firmware_of, pythons_detections, strict, words
 from support import say, spaced
 
 from kws import backends
@@ -16,13 +15,9 @@ from kws.errors import KwsError
 from kws.export.bundle import Job
 from kws.export.known_answers import reference_network
 from kws.export.targets import export
-from kws.firmware_host.agreement import as_16_bit
 from kws.firmware_host.boards import BOARDS
-from kws.firmware_host.firmware import built, to_pcm
-from kws.frontend import FrontEnd
+from kws.firmware_host.firmware import as_16_bit, built, to_pcm
 from kws.model import Model
-from kws.scanner import Scanner
-from kws.smoothing import Smoother
 from kws.training import architectures
 from kws.training.architectures import FLATTEN, FOLD, MAX_POOL, Architecture, block, conv, dense
 
@@ -71,30 +66,9 @@ def hard_windows(frontend):
     return [as_16_bit(window) for window in (*speech, *noise, np.zeros(length))]
 
 
-def pythons_detections(firmware, job, audio):
-    """Python's scanner and smoother on the C front end's codes, which leaves nothing to differ."""
-    frontend = job.model.frontend
-    stream = np.pad(audio, (frontend.frame_samples - frontend.step_samples, 0))
-    length, stride = frontend.window_samples, frontend.window_frames * frontend.step_samples
-    starts = range(0, len(stream) + length, stride)
-    stream = np.pad(stream, (0, 2 * length), "edge")
-    rows = iter(np.concatenate(firmware.codes(stream[at : at + length] for at in starts)))
-
-    class Recorded(FrontEnd):
-        def encode(self, frames, out):
-            out[...] = [next(rows) for _ in frames]
-
-    recorded = Recorded(
-        frontend.frame_samples, frontend.step_samples, frontend.window_frames, frontend.filters
-    )
-    scanner = Scanner(recorded, reference_network(job.model.tflite), job.grid, job.smoothing)
-    smoother = Smoother(job.model.keywords, job.smoothing)
-    return [found for found in map(smoother.push, scanner.feed(audio) + scanner.flush()) if found]
-
-
-def test_the_front_end_is_within_one_code_of_pythons(model, host):
+def test_the_front_end_is_within_one_step_of_pythons(model, host):
     windows = hard_windows(model.frontend)
-    errors = host.codes(windows).astype(int) - [*map(model.frontend.codes, windows)]
+    errors = host.features(windows).astype(int) - [*map(model.frontend.codes, windows)]
     assert np.abs(errors).max() <= 1
     assert np.mean(errors != 0) < 0.01
 
@@ -104,10 +78,10 @@ def test_full_scale_extremes_do_not_overflow_the_front_end(model, host):
     squares = [np.where(count // half % 2, 1.0, -1.0) for half in (1, 2, 3, 16, 10**6)]
     windows = [*map(as_16_bit, squares)]
     expected = np.array([*map(model.frontend.codes, windows)])
-    codes = host.codes(windows)
-    audible = expected > -40  # below that, float32's own rounding noise is in Python's codes
-    assert np.abs(codes.astype(int) - expected)[audible].max() <= 1
-    assert codes[~audible].max() <= -39
+    features = host.features(windows)
+    audible = expected > -40  # below that, float32's own rounding noise is in Python's features
+    assert np.abs(features.astype(int) - expected)[audible].max() <= 1
+    assert features[~audible].max() <= -39
 
 
 @pytest.mark.parametrize("board", ["host", "cortex-m4"])
@@ -137,13 +111,14 @@ def test_detections_equal_pythons(model, host):
     expected = pythons_detections(host, Job(model), words())
     assert expected
     assert host.listen([words()]).detections == expected
+    assert host.listen([words()], in_steps=False).detections == expected
 
 
 @pytest.mark.parametrize("hop_s", [0.1, 0.5])
-def test_words_amid_talk_are_the_same_as_in_python(hop_s, tmp_path):
+def test_words_in_background_speech_are_the_same_as_in_python(hop_s, tmp_path):
     model = eager()
-    deaf_in_talk = replace(model.smoothing, thresholds=(1.0,) * 10, calm_threshold=0.3)
-    model = replace(model, smoothing=replace(deaf_in_talk, mean_ticks=16))
+    deaf_in_speech = replace(model.smoothing, thresholds=(1.0,) * 10, calm_threshold=0.3)
+    model = replace(model, smoothing=replace(deaf_in_speech, mean_ticks=16))
     sentence = say("the weather will remain rather unsettled throughout the weekend")
     commands = spaced([gain * say("left") for gain in np.geomspace(0.02, 1, 6)], 1.6, 0.7)
     audio = as_16_bit(np.concatenate([0.1 * sentence, commands]))
@@ -172,11 +147,11 @@ def test_detections_equal_pythons_at_other_settings(hop_s, settings, tmp_path):
         assert firmware.listen([]).detections == []
 
 
-def test_two_models_link_into_cpp_and_pacing_changes_nothing(tmp_path):
+def test_two_prefixes_link_into_cpp_and_pacing_changes_nothing(tmp_path):
     for prefix in ("eager", "lazy"):
         export(Job(eager(), prefix), "c", tmp_path / prefix)
     options = ["-O1", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-Ieager/src", "-Ilazy/src"]
-    sources = [*tmp_path.glob("*/src/*.c"), Path(__file__).with_name("two_models.cpp")]
+    sources = [*tmp_path.glob("*/src/*.c"), PROGRAMS / "two_prefixes.cpp"]
     subprocess.run(["gcc", *options, *SANITIZERS, *sources, "-lstdc++"], cwd=tmp_path, check=True)
     printed = subprocess.check_output(tmp_path / "a.out", input=to_pcm(words())).decode()
     lines = [line.split() for line in printed.splitlines()]
@@ -206,14 +181,16 @@ def test_awkward_labels_stay_text_through_cmake_and_the_example(tmp_path):
 @pytest.mark.parametrize(
     ("file", "right", "wrong", "stage"),
     [
-        ("kws_frontend.c", "(a.im >> 1) - b.im", "(a.im >> 1) + b.im", "front end"),
+        ("kws_frontend.c", "minus(a.im >> 1, b.im)", "plus(a.im >> 1, b.im)", "front end"),
         ("kws_convolve.c", "t.gb += g[3] * b[3]", "t.gb += g[3] * b[2]", "network"),
         ("kws_smoother.c", "s->held = s->fired = best;", "", "smoother"),
+        ("kws_model.c", "0x00000400", "0x00000200", "model"),
     ],
 )
 def test_the_self_test_names_the_stage_that_is_wrong(file, right, wrong, stage, tmp_path):
     export(Job(Model.load("tiny")), "c", tmp_path)
     source = tmp_path / "src" / file
+    assert right in source.read_text()
     source.write_text(source.read_text().replace(right, wrong))
     with built(tmp_path, BOARDS["host"]) as firmware, pytest.raises(KwsError, match=stage):
         firmware.listen([])

@@ -3,24 +3,25 @@
 import json
 import os
 import re
+import runpy
+from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
-from exported import eager, firmware_of, strict, words
+from exported import eager, firmware_of, pythons_detections, strict, words
 from support import assert_refused, run_kws
 
 from kws.audio.files import read_file
 from kws.backends import open_network
-from kws.evaluation.streams import WordStream, listen
+from kws.evaluation.streams import WordStream
 from kws.export.bundle import Job
 from kws.export.targets import export
-from kws.firmware_host.agreement import Agreement, as_16_bit
 from kws.firmware_host.boards import BOARDS
-from kws.firmware_host.firmware import built
+from kws.firmware_host.firmware import as_16_bit, built
 from kws.model import Model
+from kws.outputs.terminal import as_json
 from kws.smoothing import Detection
-from kws.spotter import Spotter
 from kws.training.corpus import COMMANDS, find_clips
 from kws.windows import fit_clip
 
@@ -31,7 +32,7 @@ KB = 1024
 def folder(tmp_path_factory):
     """An export, its model, and a recording."""
     folder = tmp_path_factory.mktemp("firmware")
-    eager(gate=0.2).save(folder / "eager.kws")  # a window at the gate moves a mean by gate / 5
+    eager().save(folder / "eager.kws")
     soundfile.write(folder / "words.wav", words(), 16_000)
     done = run_kws("export", "--model", "eager.kws", "--target", "c", "--out", "c", cwd=folder)
     assert done.returncode == 0, done.stderr
@@ -39,9 +40,9 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def on_the_host(folder):
+def expected(folder):
     with built(folder / "c", strict("host")) as firmware:
-        return firmware.listen([words()]).detections
+        return pythons_detections(firmware, Job(eager()), words())
 
 
 @pytest.fixture(scope="module")
@@ -52,26 +53,22 @@ def clips(data):
 
 @pytest.fixture(scope="module")
 def commands(clips):
-    """Ten minutes."""
-    stream = WordStream([clip for clip in clips if clip.word in COMMANDS][:300])
-    return as_16_bit(np.concatenate(list(stream))[: 600 * 16_000])
+    """Five minutes."""
+    stream = WordStream([clip for clip in clips if clip.word in COMMANDS][:150])
+    return as_16_bit(np.concatenate(list(stream))[: 300 * 16_000])
 
 
 @pytest.mark.parametrize("board", [name for name in BOARDS if name != "host"])
-def test_every_core_builds_without_warnings_and_gives_the_same_bits(folder, on_the_host, board):
+def test_every_core_builds_without_warnings_and_gives_pythons_bits(folder, expected, board):
     with built(folder / "c", strict(board)) as firmware:
-        assert firmware.listen([words()]).detections == on_the_host != []
+        assert firmware.listen([words()]).detections == expected != []
 
 
-def test_the_command_prints_what_listen_prints_and_the_costs(folder):
+def test_the_command_prints_pythons_detections_and_the_costs(folder, expected):
     common = ["--input", "words.wav", "--json"]
     board = run_kws("firmware", "c", "--board", "cortex-m4", *common, cwd=folder)
-    python = run_kws("listen", "--model", "eager.kws", *common, cwd=folder)
-    expected = [*map(json.loads, python.stdout.splitlines())]
     assert len(expected) >= 3
-    assert [*map(json.loads, board.stdout.splitlines())] == [
-        line | {"score": pytest.approx(line["score"], abs=0.05)} for line in expected
-    ]
+    assert board.stdout.splitlines() == [*map(as_json, expected)]
     assert re.search(r"flash .* RAM .* stack\nemulated: .* instructions per second", board.stderr)
     assert run_kws("firmware", "c", *common, cwd=folder).stdout == board.stdout
 
@@ -83,6 +80,11 @@ def test_mistakes_get_one_line(folder):
     export(Job(eager()), "tflite", folder / "tflite")
     export(Job(eager()), "c", folder / "broken")
     (folder / "broken/src/kws_model.h").unlink()
+    export(Job(eager()), "c", folder / "old")
+    manifest = json.loads((folder / "old/model.json").read_text())
+    del manifest["blob_format"]
+    (folder / "old/model.json").write_text(json.dumps(manifest))
+    assert_refused(firmware("old"), "export it again")
     assert_refused(firmware("."), "not an export")
     assert_refused(firmware("tflite"), "no plain C")
     assert_refused(firmware("broken"), "does not build", "kws_model.h")
@@ -97,13 +99,16 @@ def test_shipped_models_fit_their_budgets_on_a_cortex_m4(name, flash_kb, ram_kb,
     footprint = export(Job(Model.load(name)), "c", tmp_path)
     with built(tmp_path, BOARDS["cortex-m4"]) as firmware:
         cost, flash_bytes = firmware.listen([words()[:48_000]]).cost, firmware.flash_bytes()
-    assert footprint.flash_bytes < flash_bytes < min(footprint.flash_bytes + 9 * KB, flash_kb * KB)
+        paced = firmware.listen([words()[:48_000]], in_steps=False).cost
+    assert footprint.flash_bytes < flash_bytes < min(footprint.flash_bytes + 11 * KB, flash_kb * KB)
     assert footprint.ram_bytes == pytest.approx(cost.state_bytes, abs=64)
     assert cost.state_bytes < cost.ram_bytes <= ram_kb * KB
     assert max(cost.worst_feed, cost.worst_step) < 200_000
     # An SMLAD does two MACs, so a count under a half would be a fault of the rig.
     per_window = cost.step_instructions / cost.windows
     assert 0.5 < per_window / footprint.macs < 2.1
+    # A tick is five blocks: a call does about a fifth of a window, even when a word needs five.
+    assert paced.worst_feed < per_window / 2
     if name == "tiny":
         assert per_window + cost.feed_instructions / 6 < 2.8e6  # three seconds are six hops
 
@@ -120,17 +125,24 @@ def test_real_commands_fit_the_instruction_budget(commands, name, board, most, t
     assert heard.cost.instructions / heard.seconds < most
 
 
-def test_c_and_python_agree_on_real_commands_and_clips(commands, clips, tmp_path):
+@pytest.mark.parametrize("name", ["tiny", "default"])
+def test_c_equals_python_on_real_commands(commands, name, tmp_path):
     """On the host, which the tests above hold to the boards bit for bit."""
+    model = Model.load(name)
+    with firmware_of(model, tmp_path, BOARDS["host"]) as firmware:
+        expected = pythons_detections(firmware, Job(model), commands)
+        heard = firmware.listen([commands], in_steps=False)
+    assert len(expected) > 100
+    assert heard.detections == expected
+    assert max(heard.delays_s) <= model.hop_s
+
+
+def test_c_is_as_accurate_as_python_on_real_clips(clips, tmp_path):
+    """Each with its own front end and kernels, whose rounding is all that differs."""
     model = Model.load()
     windows = [as_16_bit(fit_clip(read_file(c.path), model.frontend.window_samples)) for c in clips]
     with firmware_of(model, tmp_path, BOARDS["host"]) as firmware:
-        detections = firmware.listen([commands]).detections
-        in_c, _ = firmware.scores(firmware.codes(windows))
-    agreement = Agreement.of(detections, listen(Spotter(model), [commands])[0])
-    assert agreement.events > 100
-    assert agreement.share >= 0.99
-
+        in_c, _ = firmware.scores(firmware.features(windows))
     in_python = [*map(open_network(model), map(model.frontend.codes, windows))]
     truth = [model.labels.index(clip.label(model.keywords)) for clip in clips]
     c_accuracy, accuracy = np.mean(np.argmax([in_c, in_python], axis=2) == truth, axis=1)
@@ -140,4 +152,5 @@ def test_c_and_python_agree_on_real_commands_and_clips(commands, clips, tmp_path
 def test_agreement_counts_each_event_once_and_every_stray_against_it():
     ours = [Detection(*event, 1) for event in [("go", 1.1), ("go", 1.2), ("up", 3), ("no", 5)]]
     theirs = [Detection(*event, 1) for event in [("go", 1.2), ("on", 3), ("no", 5.2)]]
-    assert Agreement.of(ours, theirs) == Agreement(shared=1, events=6)
+    agreement = runpy.run_path(Path(__file__).parents[2] / "benchmarks/agreement.py")["Agreement"]
+    assert agreement.of(ours, theirs) == agreement(shared=1, events=6)

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: Apache-2.0 */
 /* The layers that have no weights: sums and pools. */
 #include <stdbool.h>
 

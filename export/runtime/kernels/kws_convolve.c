@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: Apache-2.0 */
 /* Convolutions, and dense layers as convolutions of one position. Two patches of the input meet
  * two filters at a time, so that every value loaded is used twice.
  */
@@ -125,8 +126,8 @@ void kws_convolve(const kws_layer_t *layer, const kws_slice_t *slice)
         const void *patches = prepare(slice->scratch, words);
 
         int8_t *out_a = output + a * channels, *out_b = output + b * channels;
-        const kws_filter_t *f = layer->filters;
-        const int8_t *weights = layer->weights;
+        const kws_filter_t *f = kws_at(slice->spec, layer->filters);
+        const int8_t *weights = kws_at(slice->spec, layer->weights);
         for (int32_t left = (int32_t)channels; left > 0; left -= 2, f += 2, weights += 8 * words) {
             tile_t t = {f[0].bias, f[0].bias, f[1].bias, f[1].bias};
             t = accumulate(t, weights, patches, words);

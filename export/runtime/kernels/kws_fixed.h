@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: Apache-2.0 */
 /* Fixed-point steps that round as TensorFlow Lite's do. Signed >> is taken to be arithmetic. */
 #ifndef KWS_FIXED_H
 #define KWS_FIXED_H

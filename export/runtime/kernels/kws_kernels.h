@@ -1,24 +1,20 @@
+/* SPDX-License-Identifier: Apache-2.0 */
 /* int8 kernels, bit-exact with TensorFlow Lite's reference ones. Tensors are [height][width]
  * [channels]. A layer can be computed a few positions at a time.
  */
 #ifndef KWS_KERNELS_H
 #define KWS_KERNELS_H
 
-#include <stdint.h>
+#include "kws_blob.h"
 
-#include "kws_model.h"
-
-#ifdef __GNUC__
-#define KWS_WORD_ALIGNED __attribute__((aligned(4)))
-#else
-#define KWS_WORD_ALIGNED /* only the DSP path, which is GNU C, loads weights as words */
-#endif
+/* For each word of the deepest filter: two patches as bytes, and again as 16-bit values. */
+#define KWS_SCRATCH_PER_WORD 6
 
 typedef struct {
     uint32_t offset; /* in the arena */
     uint16_t height, width;
     uint32_t channels;
-    int8_t zero_point;
+    int8_t zero_point, padding[3];
 } kws_tensor_t;
 
 /* How a filter or a pool slides over its input. */
@@ -38,27 +34,44 @@ typedef struct {
     kws_scale_t scale;
 } kws_filter_t;
 
+enum {
+    KWS_KERNEL_CONVOLVE,
+    KWS_KERNEL_ADD,
+    KWS_KERNEL_AVERAGE_POOL,
+    KWS_KERNEL_MAX_POOL,
+    KWS_KERNEL_SOFTMAX,
+    KWS_KERNELS
+};
+
 typedef struct {
-    int8_t *arena;
-    uint32_t *scratch; /* KWS_SCRATCH_WORDS */
-    uint32_t first, end; /* output positions, counted row by row */
-} kws_slice_t;
-
-typedef struct kws_layer kws_layer_t;
-typedef void kws_kernel_t(const kws_layer_t *layer, const kws_slice_t *slice);
-
-struct kws_layer {
-    kws_kernel_t *kernel;
+    uint32_t kernel;
     uint32_t positions_per_step;
     kws_tensor_t input, other, output; /* `other` is the second term of a sum */
     kws_sweep_t sweep;
     kws_scale_t input_scale, other_scale, output_scale;
-    int32_t nudge; /* away from zero, added to a sum times its multiplier before rounding */
-    const kws_filter_t *filters;
-    const int8_t *weights; /* [filters / 2][depth / 4][2][4], padded with zeros */
-};
+    int32_t nudge;    /* away from zero, added to a sum times its multiplier before rounding */
+    uint32_t filters; /* the offset of kws_filter_t[filters], padded to an even count */
+    uint32_t weights; /* the offset of int8_t[filters / 2][depth / 4][2][4], padded with zeros */
+} kws_layer_t;
 
-extern const kws_layer_t kws_layers[KWS_LAYERS];
+/* A network's section of a blob. The layers follow it. */
+typedef struct {
+    uint32_t scratch_words, arena_bytes, layer_count;
+} kws_network_spec_t;
+
+static inline const kws_layer_t *kws_layers(const kws_network_spec_t *spec)
+{
+    return (const kws_layer_t *)(spec + 1);
+}
+
+typedef struct {
+    const kws_network_spec_t *spec;
+    int8_t *arena;
+    uint32_t *scratch;
+    uint32_t first, end; /* output positions, counted row by row */
+} kws_slice_t;
+
+typedef void kws_kernel_t(const kws_layer_t *layer, const kws_slice_t *slice);
 
 /* Every output saturates to int8. That is also the ReLU, whose zero point is -128. */
 kws_kernel_t kws_convolve, kws_add, kws_average_pool, kws_max_pool, kws_softmax;

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: Apache-2.0 */
 /* Softmax in integers. Each rounding is where TensorFlow Lite has it, which makes it bit-exact. */
 #include "kws_fixed.h"
 #include "kws_kernels.h"

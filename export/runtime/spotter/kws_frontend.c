@@ -1,8 +1,20 @@
-/* In 32-bit fixed point, so that it needs no FPU and gives the same codes on every core. Each
+/* SPDX-License-Identifier: Apache-2.0 */
+/* In 32-bit fixed point, so that it needs no FPU and gives the same features on every core. Each
  * pass of the FFT halves its values: nothing can overflow, and the rounding noise stays far below
  * that of 16-bit audio.
  */
 #include "kws_frontend.h"
+
+/* These two wrap, so that even a blob with wrong tables causes no undefined behaviour. */
+static inline int32_t plus(int32_t a, int32_t b)
+{
+    return (int32_t)((uint32_t)a + (uint32_t)b);
+}
+
+static inline int32_t minus(int32_t a, int32_t b)
+{
+    return (int32_t)((uint32_t)a - (uint32_t)b);
+}
 
 /* With a Q31 factor, these three give half the product. */
 static inline int32_t high_word(int64_t wide)
@@ -25,79 +37,135 @@ static inline kws_complex_t half_rotated(kws_complex_t z, kws_complex_t twiddle)
 }
 
 /* Pairs of real samples become complex points, in the order the FFT wants. Full scale is 2^30. */
-static void apply_window(const int16_t *samples, kws_complex_t *z)
+static void apply_window(const kws_frontend_spec_t *spec, const int16_t *samples, kws_complex_t *z)
 {
-    for (int n = 0; n < KWS_FFT_POINTS; n++) {
-        kws_complex_t *point = &z[kws_bit_reversed[n]];
-        point->re = half_product(samples[2 * n] * 65536, kws_hann[2 * n]);
-        point->im = half_product(samples[2 * n + 1] * 65536, kws_hann[2 * n + 1]);
+    const int32_t *hann = kws_at(spec, spec->hann);
+    const uint16_t *place = kws_at(spec, spec->bit_reversed);
+    for (const int16_t *end = samples + spec->frame_samples; samples != end; samples += 2) {
+        kws_complex_t *point = &z[*place++];
+        point->re = half_product(samples[0] * 65536, *hann++);
+        point->im = half_product(samples[1] * 65536, *hann++);
     }
 }
 
-/* Radix 2, in place. The result is divided by KWS_FFT_POINTS. */
-static void transform(kws_complex_t *z)
+/* Radix 2, in place. The result is divided by `points`. */
+static void transform(kws_complex_t *z, uint32_t points, const kws_complex_t *twiddles)
 {
-    for (int span = 1, stride = KWS_FFT_POINTS; span < KWS_FFT_POINTS; span *= 2, stride /= 2) {
-        for (int first = 0; first < span; first++) {
-            const kws_complex_t twiddle = kws_twiddles[first * stride];
-            for (int i = first; i < KWS_FFT_POINTS; i += 2 * span) {
-                const kws_complex_t a = z[i], b = half_rotated(z[i + span], twiddle);
-                z[i].re = (a.re >> 1) + b.re;
-                z[i].im = (a.im >> 1) + b.im;
-                z[i + span].re = (a.re >> 1) - b.re;
-                z[i + span].im = (a.im >> 1) - b.im;
+    for (uint32_t span = 1, stride = points; span < points; span *= 2, stride /= 2) {
+        for (uint32_t first = 0; first < span; first++) {
+            const kws_complex_t twiddle = twiddles[first * stride];
+            kws_complex_t *pair = z + first;
+            for (uint32_t left = stride / 2;; pair += 2 * span) {
+                const kws_complex_t a = pair[0], b = half_rotated(pair[span], twiddle);
+                pair[0].re = plus(a.re >> 1, b.re);
+                pair[0].im = plus(a.im >> 1, b.im);
+                pair[span].re = minus(a.re >> 1, b.re);
+                pair[span].im = minus(a.im >> 1, b.im);
+                if (--left == 0) break;
             }
         }
     }
 }
 
 /* From the spectrum of the complex points to that of the real samples. */
-static void unpair(kws_complex_t *z)
+static void unpair(kws_complex_t *z, uint32_t points, const kws_complex_t *twiddle)
 {
-    z[KWS_FFT_POINTS] = z[0];
-    for (int k = 0; k <= KWS_FFT_POINTS / 2; k++) {
-        const kws_complex_t a = z[k], b = z[KWS_FFT_POINTS - k];
-        const kws_complex_t even = {(a.re + b.re) >> 1, (a.im - b.im) >> 1};
-        const kws_complex_t twice_odd = {a.im + b.im, b.re - a.re};
-        const kws_complex_t odd = half_rotated(twice_odd, kws_twiddles[k]);
-        z[k].re = even.re + odd.re;
-        z[k].im = even.im + odd.im;
-        z[KWS_FFT_POINTS - k].re = even.re - odd.re;
-        z[KWS_FFT_POINTS - k].im = odd.im - even.im;
+    z[points] = z[0];
+    for (kws_complex_t *low = z, *high = z + points; low <= high; low++, high--) {
+        const kws_complex_t a = *low, b = *high;
+        const kws_complex_t even = {plus(a.re, b.re) >> 1, minus(a.im, b.im) >> 1};
+        const kws_complex_t twice_odd = {plus(a.im, b.im), minus(b.re, a.re)};
+        const kws_complex_t odd = half_rotated(twice_odd, *twiddle++);
+        low->re = plus(even.re, odd.re);
+        low->im = plus(even.im, odd.im);
+        high->re = minus(even.re, odd.re);
+        high->im = minus(odd.im, even.im);
     }
 }
 
-static int8_t code_of(uint64_t power, int32_t offset)
+static int8_t feature_of(uint64_t power, int32_t offset, const int32_t *octave_steps)
 {
-    if (power == 0) return KWS_SILENT_CODE;
+    if (power == 0) return KWS_SILENT_FEATURE;
     int octave = 63;
     for (; !(power >> 56); power <<= 8) octave -= 8;
     for (; !(power >> 63); power <<= 1) octave--;
 
     const uint32_t mantissa = (uint32_t)(power >> 32);
-    const int32_t *below = &kws_octave_codes[(mantissa >> 25) & 63];
+    const int32_t *below = &octave_steps[(mantissa >> 25) & 63];
     const int32_t between = ((below[1] - below[0]) * (int32_t)((mantissa >> 9) & 0xFFFF)) >> 16;
-    const int32_t level = offset + octave * kws_octave_codes[64] + below[0] + between;
-    const int32_t code = (level + 0x8000) >> 16;
-    return (int8_t)(code < INT8_MIN ? INT8_MIN : code > INT8_MAX ? INT8_MAX : code);
+    const int32_t level = offset + octave * octave_steps[64] + below[0] + between;
+    const int32_t feature = (level + 0x8000) >> 16;
+    return (int8_t)(feature < INT8_MIN ? INT8_MIN : feature > INT8_MAX ? INT8_MAX : feature);
 }
 
-void kws_frontend_encode(kws_frontend_t *frontend, const int16_t *samples, int8_t *codes)
+void kws_frontend_encode(const kws_frontend_spec_t *spec, const int16_t *samples,
+                         kws_complex_t *spectrum, int8_t *features)
 {
-    apply_window(samples, frontend->spectrum);
-    transform(frontend->spectrum);
-    unpair(frontend->spectrum);
+    const kws_complex_t *twiddles = kws_at(spec, spec->twiddles);
+    apply_window(spec, samples, spectrum);
+    transform(spectrum, spec->frame_samples / 2, twiddles);
+    unpair(spectrum, spec->frame_samples / 2, twiddles);
 
     /* Weighting amplitudes by the root, not powers by the weight, keeps the sum in 64 bits. */
-    const int32_t *root = kws_mel_roots;
-    for (int b = 0; b < KWS_BANDS; b++) {
-        const kws_complex_t *bin = &frontend->spectrum[kws_bands[b].first_bin];
-        int64_t power = 0;
-        for (int left = kws_bands[b].bins; left > 0; left--, bin++, root++) {
+    const int32_t *root = kws_at(spec, spec->mel_roots);
+    const kws_band_t *band = kws_at(spec, spec->mel_bands);
+    for (const kws_band_t *end = band + spec->bands; band != end; band++) {
+        const kws_complex_t *bin = &spectrum[band->first_bin];
+        uint64_t power = 0;
+        for (int left = band->bins; left > 0; left--, bin++, root++) {
             const int32_t re = half_product(bin->re, *root), im = half_product(bin->im, *root);
-            power += (int64_t)re * re;
-            power += (int64_t)im * im;
+            power += (uint64_t)((int64_t)re * re);
+            power += (uint64_t)((int64_t)im * im);
         }
-        codes[b] = code_of((uint64_t)power, kws_bands[b].offset);
+        *features++ = feature_of(power, band->offset, spec->octave_steps);
     }
+}
+
+static bool transform_is_valid(kws_bytes_t section)
+{
+    const kws_frontend_spec_t *spec = section.data;
+    const uint32_t points = spec->frame_samples / 2;
+    if (!kws_holds(section, spec->hann, spec->frame_samples, sizeof(int32_t)) ||
+        !kws_holds(section, spec->bit_reversed, points, sizeof(uint16_t)) ||
+        !kws_holds(section, spec->twiddles, points, sizeof(kws_complex_t))) {
+        return false;
+    }
+    const uint16_t *places = kws_at(spec, spec->bit_reversed);
+    const kws_complex_t *twiddles = kws_at(spec, spec->twiddles);
+    for (uint32_t i = 0; i < points; i++) {
+        if (places[i] >= points || twiddles[i].im == INT32_MIN) return false;
+    }
+    return true;
+}
+
+static bool mel_is_valid(kws_bytes_t section)
+{
+    const kws_frontend_spec_t *spec = section.data;
+    if (!kws_holds(section, spec->mel_bands, spec->bands, sizeof(kws_band_t))) return false;
+    const kws_band_t *bands = kws_at(spec, spec->mel_bands);
+    uint32_t roots = 0;
+    for (uint32_t i = 0; i < spec->bands; i++) {
+        if ((uint32_t)bands[i].first_bin + bands[i].bins > spec->frame_samples / 2 + 1 ||
+            !kws_between(-(1 << 30), (uint32_t)bands[i].offset, 1 << 30)) {
+            return false;
+        }
+        roots += bands[i].bins;
+    }
+    for (int i = 0; i < 64; i++) {
+        const uint32_t rise = (uint32_t)spec->octave_steps[i + 1] - (uint32_t)spec->octave_steps[i];
+        if (rise > INT16_MAX) return false;
+    }
+    return spec->octave_steps[0] == 0 && kws_holds(section, spec->mel_roots, roots, sizeof(int32_t));
+}
+
+KWS_COLD
+bool kws_frontend_check(kws_bytes_t section)
+{
+    const kws_frontend_spec_t *spec = section.data;
+    return section.size >= sizeof *spec && kws_between(4, spec->frame_samples, 4096) &&
+           (spec->frame_samples & (spec->frame_samples - 1)) == 0 &&
+           kws_between(1, spec->step_samples, (int32_t)spec->frame_samples) &&
+           kws_between(1, spec->bands, 256) &&
+           kws_holds(section, spec->known_features, spec->bands, 1) &&
+           transform_is_valid(section) && mel_is_valid(section);
 }

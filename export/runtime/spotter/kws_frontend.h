@@ -1,17 +1,16 @@
-/* One frame of samples to log-mel codes: half decibels, with -100 dB at KWS_SILENT_CODE. */
+/* SPDX-License-Identifier: Apache-2.0 */
+/* One frame of samples to int8 log-mel features: half decibels, from -100 dB. */
 #ifndef KWS_FRONTEND_H
 #define KWS_FRONTEND_H
 
-#include <stdint.h>
-
-#include "kws_model.h"
+#include "kws_blob.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-#define KWS_SILENT_CODE (-128)
-#define KWS_FFT_POINTS (KWS_FRAME_SAMPLES / 2)
+#define KWS_RATE_HZ 16000
+#define KWS_SILENT_FEATURE (-128)
 
 typedef struct {
     int32_t re, im;
@@ -19,23 +18,27 @@ typedef struct {
 
 typedef struct {
     uint16_t first_bin, bins;
-    int32_t offset; /* Q16 codes: the filter's peak, and every fixed-point scale on the way */
+    int32_t offset; /* Q16 feature steps: the filter's peak, and every fixed-point scale on the way */
 } kws_band_t;
 
-/* Working memory only: nothing is kept between frames. */
+/* The features section of a blob. The FFT has frame_samples / 2 complex points. */
 typedef struct {
-    kws_complex_t spectrum[KWS_FFT_POINTS + 1];
-} kws_frontend_t;
+    uint32_t frame_samples, step_samples, bands;
+    int32_t octave_steps[65]; /* Q16 feature steps of the power 1 + i/64 */
+    /* Offsets of arrays. */
+    uint32_t hann;           /* int32_t[frame_samples], Q31 */
+    uint32_t bit_reversed;   /* uint16_t[points] */
+    uint32_t twiddles;       /* kws_complex_t[points], Q31 exp(-2 pi i k / frame_samples) */
+    uint32_t mel_bands;      /* kws_band_t[bands] */
+    uint32_t mel_roots;      /* int32_t[the bins of every band], Q31 sqrt(weight / band's peak) */
+    uint32_t known_features; /* int8_t[bands], for the self-test */
+} kws_frontend_spec_t;
 
-extern const int32_t kws_hann[KWS_FRAME_SAMPLES];        /* Q31 */
-extern const uint16_t kws_bit_reversed[KWS_FFT_POINTS];
-extern const kws_complex_t kws_twiddles[KWS_FFT_POINTS]; /* Q31 exp(-2 pi i k / frame) */
-extern const kws_band_t kws_bands[KWS_BANDS];
-extern const int32_t kws_mel_roots[];                    /* Q31 sqrt(weight / band's peak) */
-extern const int32_t kws_octave_codes[65];               /* Q16 codes of the power 1 + i/64 */
+bool kws_frontend_check(kws_bytes_t section);
 
-/* KWS_FRAME_SAMPLES samples to KWS_BANDS codes. */
-void kws_frontend_encode(kws_frontend_t *frontend, const int16_t *samples, int8_t *codes);
+/* `frame_samples` samples to `bands` features. `spectrum` is scratch for points + 1 values. */
+void kws_frontend_encode(const kws_frontend_spec_t *spec, const int16_t *samples,
+                         kws_complex_t *spectrum, int8_t *features);
 
 #ifdef __cplusplus
 }

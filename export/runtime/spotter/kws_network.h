@@ -1,27 +1,37 @@
-/* The int8 network: a window of codes in, a score per label out. */
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The int8 network: a window of features in, a score per label out. */
 #ifndef KWS_NETWORK_H
 #define KWS_NETWORK_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "kws_model.h"
+#include "kws_blob.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
+/* The kinds of network section. A runtime has the code for one of them. */
+enum { KWS_NETWORK_LAYERS = 1, KWS_NETWORK_TFLM = 2 };
+
 typedef struct {
+    const void *spec;
+    uint32_t *memory;         /* kws_network_bytes */
     uint32_t layer, position; /* where the next step begins */
-    uint32_t memory[KWS_NETWORK_WORDS];
 } kws_network_t;
 
+kws_error_t kws_network_check(uint32_t kind, kws_bytes_t section, uint32_t inputs, uint32_t labels);
+
+uint32_t kws_network_bytes(const void *spec);
+
+/* How many steps a window takes. */
+uint32_t kws_network_steps(const void *spec);
+
+/* Given `spec` and `memory`. Only TensorFlow Lite Micro can fail, for want of room. */
 bool kws_network_init(kws_network_t *network);
 
-/* Returns the place to write the next window, as [KWS_WINDOW_FRAMES][KWS_BANDS]. */
+/* Returns the place to write the next window, as [frames][bands]. */
 int8_t *kws_network_begin(kws_network_t *network);
 
-/* NULL until the last step, then KWS_LABELS scores: s stands for the probability (s + 128) / 256. */
+/* NULL until the last step, then the scores: s stands for the probability (s + 128) / 256. */
 const int8_t *kws_network_step(kws_network_t *network);
 
 #ifdef __cplusplus

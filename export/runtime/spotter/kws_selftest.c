@@ -1,10 +1,8 @@
+/* SPDX-License-Identifier: Apache-2.0 */
 /* The inputs come from a generator that the exporter shares, so only the answers take flash. */
 #include <string.h>
 
-#include "kws_spotter.h"
-
-extern const int8_t kws_known_codes[KWS_BANDS];
-extern const int8_t kws_known_scores[KWS_LABELS];
+#include "kws_pipeline.h"
 
 static int32_t next_noise(uint32_t *seed) /* as a 16-bit sample */
 {
@@ -12,51 +10,63 @@ static int32_t next_noise(uint32_t *seed) /* as a 16-bit sample */
     return (int32_t)(*seed >> 16) - 32768;
 }
 
-static bool frontend_is_right(kws_spotter_t *s)
+static bool frontend_is_right(kws_features_t *f)
 {
+    const kws_frontend_spec_t *spec = f->spec;
+    const int8_t *known = kws_at(spec, spec->known_features);
     uint32_t seed = 0;
-    for (int i = 0; i < KWS_FRAME_SAMPLES; i++) s->frame[i] = (int16_t)next_noise(&seed);
-    kws_frontend_encode(&s->frontend, s->frame, s->codes[0]);
-    for (int b = 0; b < KWS_BANDS; b++) {
-        const int error = s->codes[0][b] - kws_known_codes[b];
+    for (uint32_t i = 0; i < spec->frame_samples; i++) f->samples[i] = (int16_t)next_noise(&seed);
+    kws_frontend_encode(spec, f->samples, f->spectrum, f->ring);
+    for (uint32_t b = 0; b < spec->bands; b++) {
+        const int error = f->ring[b] - known[b];
         if (error < -1 || error > 1) return false; /* Python's floats may round the other way */
     }
     return true;
 }
 
-static bool network_is_right(kws_network_t *network)
+static bool network_is_right(kws_window_detector_t *d, uint32_t bands)
 {
-    if (!kws_network_init(network)) return false;
-    uint32_t seed = KWS_KNOWN_SEED;
-    int8_t *window = kws_network_begin(network);
-    for (int i = 0; i < KWS_WINDOW_FRAMES * KWS_BANDS; i++) {
+    const kws_window_detector_spec_t *spec = d->spec;
+    uint32_t seed = spec->known_seed;
+    int8_t *window = kws_network_begin(&d->network);
+    for (uint32_t i = 0; i < spec->window_frames * bands; i++) {
         window[i] = (int8_t)(next_noise(&seed) >> 8);
     }
     const int8_t *scores;
-    while (!(scores = kws_network_step(network))) continue;
-    return memcmp(scores, kws_known_scores, KWS_LABELS) == 0;
+    while (!(scores = kws_network_step(&d->network))) continue;
+    return memcmp(scores, kws_at(spec, spec->known_scores), spec->smoother.keywords + 2u) == 0;
 }
 
 /* While the first keyword's score climbs a step a tick, it fires at known scores. */
-static bool smoother_is_right(kws_spotter_t *s)
+static bool smoother_is_right(kws_window_detector_t *d)
 {
-    int events = 0, sum = 0;
-    kws_smoother_init(&s->smoother);
-    memset(s->scores[0], 0, KWS_KEYWORDS);
+    uint32_t events = 0, sum = 0;
+    kws_smoother_reset(&d->smoother);
+    memset(d->scores, 0, d->spec->smoother.keywords);
     for (uint32_t tick = 1; tick < 300; tick++) {
-        s->scores[0][0] = (uint8_t)(tick < 255 ? tick : 255);
-        if (kws_smoother_push(&s->smoother, tick, s->scores[0], false) != KWS_NO_KEYWORD) {
+        d->scores[0] = (uint8_t)(tick < 255 ? tick : 255);
+        if (kws_smoother_push(&d->smoother, tick, d->scores, false) != KWS_NO_KEYWORD) {
             events++;
-            sum += kws_smoother_sum(&s->smoother, 0);
+            sum += kws_smoother_sum(&d->smoother, 0);
         }
     }
-    return events == KWS_KNOWN_EVENTS && sum == KWS_KNOWN_SUM;
+    return events == d->spec->known_events && sum == d->spec->known_sum;
 }
 
-kws_selftest_t kws_selftest(kws_spotter_t *s)
+static kws_selftest_t first_wrong_stage(kws_pipeline_t *p)
 {
-    if (!frontend_is_right(s)) return KWS_SELFTEST_FRONTEND;
-    if (!network_is_right(&s->network)) return KWS_SELFTEST_NETWORK;
-    if (!smoother_is_right(s)) return KWS_SELFTEST_SMOOTHER;
+    if (!frontend_is_right(&p->features)) return KWS_SELFTEST_FRONTEND;
+    for (uint32_t i = 0; i < p->detector_count; i++) {
+        if (!network_is_right(&p->detectors[i], p->features.spec->bands)) return KWS_SELFTEST_NETWORK;
+        if (!smoother_is_right(&p->detectors[i])) return KWS_SELFTEST_SMOOTHER;
+    }
     return KWS_SELFTEST_PASSED;
+}
+
+KWS_COLD
+kws_selftest_t kws_pipeline_selftest(kws_pipeline_t *p)
+{
+    const kws_selftest_t result = first_wrong_stage(p);
+    kws_pipeline_reset(p);
+    return result;
 }

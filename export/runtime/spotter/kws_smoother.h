@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: Apache-2.0 */
 /* Scores of neighbouring windows to one event per spoken word. */
 #ifndef KWS_SMOOTHER_H
 #define KWS_SMOOTHER_H
@@ -5,35 +6,46 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "kws_model.h"
-
 #ifdef __cplusplus
 extern "C" {
 #endif
 
 #define KWS_NO_KEYWORD (-1)
-#define KWS_FULL_SCORE (256 * KWS_MEAN_TICKS)
+#define KWS_SCORE_STEPS 256
 
 typedef struct {
+    uint16_t keywords;
+    uint16_t mean_ticks;       /* windows in the mean */
+    uint16_t gate_score;       /* makes a window a candidate */
+    uint16_t release_score;    /* a word that fired has gone once it scores below this */
+    uint16_t hold_ticks;       /* it cannot fire again while it may still be in the window */
+    uint16_t refractory_ticks; /* no event follows another sooner than this */
+} kws_smoother_spec_t;
+
+/* What a keyword's sum over the run must reach. */
+typedef struct {
+    uint16_t in_quiet, in_speech;
+} kws_threshold_t;
+
+typedef struct {
+    const kws_smoother_spec_t *spec;
+    const kws_threshold_t *thresholds;
+    uint8_t *run; /* [mean_ticks][keywords], a ring of consecutive candidates */
+    uint32_t next_row;
     uint64_t last_tick;
-    uint64_t quiet_until_tick;
+    uint64_t refractory_until_tick;
     uint64_t held_until_tick;
     int fired; /* the last keyword to fire */
-    int held; /* the keyword that fired and has not yet fallen */
-    uint32_t next_row;
-    uint8_t run[KWS_MEAN_TICKS][KWS_KEYWORDS]; /* a ring of consecutive candidates */
+    int held;  /* the keyword that fired and has not yet fallen */
 } kws_smoother_t;
 
-/* What each keyword's sum must reach: in calm, and amid talk. */
-extern const uint16_t kws_calm_sums[KWS_KEYWORDS];
-extern const uint16_t kws_talk_sums[KWS_KEYWORDS];
+void kws_smoother_reset(kws_smoother_t *smoother);
 
-void kws_smoother_init(kws_smoother_t *smoother);
+/* Takes a candidate's scores, and returns the keyword that fires, if one does. */
+int kws_smoother_push(kws_smoother_t *smoother, uint64_t tick, const uint8_t *scores,
+                      bool in_speech);
 
-/* Takes a candidate's scores, out of 256, and returns the keyword that fires, if one does. */
-int kws_smoother_push(kws_smoother_t *smoother, uint64_t tick, const uint8_t *scores, bool talk);
-
-/* A keyword's scores over the run, out of KWS_FULL_SCORE. */
+/* A keyword's scores over the run, out of KWS_SCORE_STEPS * mean_ticks. */
 uint16_t kws_smoother_sum(const kws_smoother_t *smoother, int keyword);
 
 #ifdef __cplusplus

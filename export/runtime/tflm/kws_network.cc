@@ -1,10 +1,13 @@
+// SPDX-License-Identifier: Apache-2.0
 // The network run by TensorFlow Lite Micro, whose objects and arena live in the caller's memory.
-// The interpreter cannot pause, so one step is a whole window.
+// The interpreter cannot pause, so one step is a whole window. It trusts its flatbuffer and has only
+// this model's operators, so the flatbuffer is linked in, and a blob holds just its checksum.
 #include "kws_network.h"
 
 #include <cstring>
 #include <new>
 
+#include "kws_model.h"
 #include "kws_resolver.h"
 #include "tensorflow/lite/micro/micro_interpreter.h"
 
@@ -20,7 +23,7 @@ struct Runtime {
     tflite::MicroInterpreter interpreter;
 };
 
-static_assert(sizeof(Runtime) + alignof(Runtime) <= sizeof(kws_network_t::memory),
+static_assert(sizeof(Runtime) + alignof(Runtime) <= 4 * KWS_NETWORK_WORDS,
               "this TensorFlow Lite Micro needs more room: raise KWS_NETWORK_WORDS in kws_model.h");
 
 Runtime *runtime_of(kws_network_t *network)
@@ -30,6 +33,25 @@ Runtime *runtime_of(kws_network_t *network)
 }
 
 }  // namespace
+
+kws_error_t kws_network_check(uint32_t kind, kws_bytes_t section, uint32_t inputs, uint32_t labels)
+{
+    const uint32_t checksum = KWS_FLATBUFFER_CHECKSUM;
+    const bool linked = kind == KWS_NETWORK_TFLM && section.size == sizeof checksum &&
+                        std::memcmp(section.data, &checksum, sizeof checksum) == 0 &&
+                        inputs == KWS_WINDOW_FRAMES * KWS_BANDS && labels == KWS_LABELS;
+    return linked ? KWS_OK : KWS_ERROR_UNSUPPORTED;
+}
+
+uint32_t kws_network_bytes(const void *)
+{
+    return 4 * KWS_NETWORK_WORDS;
+}
+
+uint32_t kws_network_steps(const void *)
+{
+    return 1;
+}
 
 bool kws_network_init(kws_network_t *network)
 {

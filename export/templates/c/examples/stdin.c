@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: Apache-2.0 */
 /* Prints a line of JSON for each keyword in raw 16 kHz mono 16-bit audio:
  *
  *     arecord -q -t raw -f S16_LE -r 16000 | ./kws_stdin
@@ -8,24 +9,21 @@
 
 static kws_spotter_t spotter;
 
-static void print(const kws_detection_t *found)
+static void print(const kws_detection_t *found, void *stream)
 {
-    fputs("{\"label\": \"", stdout);
+    fputs("{\"label\": \"", stream);
     for (const unsigned char *c = (const unsigned char *)found->label; *c; c++) {
-        printf(*c < ' ' || *c == '"' || *c == '\\' ? "\\u%04x" : "%c", *c);
+        fprintf(stream, *c < ' ' || *c == '"' || *c == '\\' ? "\\u%04x" : "%c", *c);
     }
-    printf("\", \"time\": %.3f, \"score\": %.3f}\n", (double)found->sample / KWS_RATE_HZ,
-           (double)found->score / KWS_FULL_SCORE);
-    fflush(stdout);
+    fprintf(stream, "\", \"time\": %.3f, \"score\": %.3f}\n", (double)found->sample / KWS_RATE_HZ,
+            (double)found->score / found->full_score);
+    fflush(stream);
 }
 
+/* This machine has time to spare, so no word need wait for more audio. */
 static void catch_up(void)
 {
-    kws_detection_t found;
-    kws_status_t status;
-    while ((status = kws_step(&spotter, &found)) != KWS_IDLE) {
-        if (status == KWS_DETECTED) print(&found);
-    }
+    while (kws_listen(&spotter, NULL, 0, print, stdout) != KWS_IDLE) continue;
 }
 
 int main(void)
@@ -39,7 +37,7 @@ int main(void)
         return 1;
     }
     while ((count = fread(samples, sizeof *samples, KWS_STEP_SAMPLES, stdin)) > 0) {
-        kws_feed(&spotter, samples, count); /* takes them all, since we always catch up */
+        kws_listen(&spotter, samples, count, print, stdout);
         catch_up();
     }
     kws_flush(&spotter);

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: Apache-2.0
 // Prints the keywords that the microphone of an Arduino Nano 33 BLE Sense hears.
 #include <PDM.h>
 #include <kws_spotter.h>

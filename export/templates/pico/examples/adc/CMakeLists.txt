@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: Apache-2.0
 cmake_minimum_required(VERSION 3.16)
 
 include($ENV{PICO_SDK_PATH}/external/pico_sdk_import.cmake)

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: Apache-2.0 */
 /* Prints the keywords that an analogue microphone on GP26 hears. */
 #include <stdio.h>
 
@@ -47,10 +48,9 @@ int main(void)
             puts("Audio was lost: use the tiny model.");
             consumed = written;
         }
-        while (consumed != written) {
+        for (const uint32_t end = written; consumed != end; consumed++) {
             const int16_t sample = ring[consumed % RING_SAMPLES];
             if (!kws_feed(&spotter, &sample, 1)) break;
-            consumed++;
         }
         kws_detection_t found;
         if (kws_step(&spotter, &found) == KWS_DETECTED) puts(found.label);

@@ -1,1 +1,2 @@
+# SPDX-License-Identifier: Apache-2.0
 idf_component_register(SRCS main.c)

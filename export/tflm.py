@@ -1,17 +1,19 @@
 """The network for TensorFlow Lite Micro: its flatbuffer, its resolver and the size of its arena."""
 
-import math
 import os
 import re
+import struct
 import tempfile
+import zlib
 from string import Template
 from typing import Any
 
 from kws.arrays import Codes
 from kws.backends import Network
 from kws.errors import KwsError
+from kws.export import ctext
+from kws.export.blob import NetworkKind, Section, buffer_bytes
 from kws.export.bundle import Job
-from kws.export.ctext import Tables
 from kws.quiet import native_stderr_hidden
 
 # The methods of MicroMutableOpResolver.
@@ -28,16 +30,20 @@ _OBJECT_BYTES = 1536  # the interpreter and the resolver: a static_assert checks
 _TRIAL_ARENA_BYTES = 64 << 20
 
 
-def add_flatbuffer(tables: Tables, job: Job) -> int:
-    """Returns the bytes of RAM that the network takes."""
+def tflm_section(job: Job) -> tuple[Section, dict[str, int]]:
+    """It names the flatbuffer that is linked in. Also returns the macros of kws_network.cc."""
     job.graph.require(_REGISTRATIONS, "the TensorFlow Lite Micro export", plain=False)
     # CMSIS-NN's kernels, which the measurement does not use, also keep two 16-bit patches.
     arena_bytes = _measure_arena(job.model.tflite) + 4 * job.graph.deepest_filter
-    words = math.ceil((arena_bytes + _OBJECT_BYTES) / 4)
-    tables.define(arena_bytes=arena_bytes, network_words=words)
-    aligned = "__attribute__((aligned(16))) const unsigned char"
-    tables.array(aligned, "flatbuffer", 1, job.model.tflite)
-    return 4 * words
+    checksum = zlib.crc32(job.model.tflite)
+    memory = buffer_bytes([arena_bytes + _OBJECT_BYTES])
+    macros = {"arena_bytes": arena_bytes, "flatbuffer_checksum": checksum}
+    return Section(NetworkKind.TFLM, struct.pack("<I", checksum), memory), macros
+
+
+def flatbuffer_array(job: Job) -> str:
+    declaration = f"__attribute__((aligned(16))) const unsigned char {job.prefix}_flatbuffer"
+    return ctext.array(declaration, [*map(str, job.model.tflite)])
 
 
 def resolver(template: bytes, job: Job) -> bytes:

@@ -3,18 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from kws.arrays import Floats
-from kws.firmware_host.firmware import to_pcm
-from kws.frontend import INT16_SCALE
 from kws.smoothing import Detection
-
-
-def as_16_bit(samples: Floats) -> Floats:
-    """What firmware hears of `samples`, so that Python can be given the very same."""
-    heard: Floats = np.frombuffer(to_pcm(samples), "<i2") / np.float32(INT16_SCALE)
-    return heard
 
 
 @dataclass(frozen=True)

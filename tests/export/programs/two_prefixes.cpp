@@ -1,5 +1,6 @@
 // Two exports in one C++ program. `eager` is stepped until idle after each block; `lazy` only when
-// it refuses samples. Each hears the audio twice, with a flush between.
+// it refuses samples, which it does once its events have no room. Each hears the audio twice,
+// with a flush between.
 #include <cstdio>
 #include <vector>
 

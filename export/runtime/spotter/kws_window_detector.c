@@ -1,0 +1,169 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Windows end on ticks, about 0.1 s apart, and one is scored per hop. When it is a candidate, the
+ * ticks before it are scored from the history, and those after it as they arrive, until the scores
+ * fall again.
+ */
+#include "kws_window_detector.h"
+
+#include <string.h>
+
+static uint32_t ticks_in(uint32_t samples, uint32_t tick_samples)
+{
+    return (samples + tick_samples - 1) / tick_samples;
+}
+
+static bool labels_are_valid(kws_bytes_t section, uint32_t offset, uint32_t count)
+{
+    if (!kws_holds(section, offset, count, sizeof(uint32_t))) return false;
+    const uint32_t *starts = kws_at(section.data, offset);
+    const char *text = section.data;
+    size_t end = section.size; /* a string that starts before `end` ends in the section */
+    while (end && text[end - 1]) end--;
+    for (uint32_t i = 0; i < count; i++) {
+        if (starts[i] >= end) return false;
+    }
+    return true;
+}
+
+static bool grid_is_valid(const kws_window_detector_spec_t *spec,
+                          const kws_frontend_spec_t *frontend)
+{
+    const uint32_t backlog = kws_backlog_frames(frontend);
+    if (!kws_between(1, spec->window_frames, 1024) ||
+        !kws_between(1, spec->tick_frames, (int32_t)backlog) ||
+        !kws_between(1, spec->hop_samples, KWS_RATE_HZ)) {
+        return false;
+    }
+    const uint32_t ticks = ticks_in(spec->hop_samples, spec->tick_frames * frontend->step_samples);
+    return ticks * spec->tick_frames <= backlog;
+}
+
+KWS_COLD
+kws_error_t kws_window_detector_check(kws_bytes_t section, const kws_frontend_spec_t *frontend)
+{
+    const kws_window_detector_spec_t *spec = section.data;
+    if (section.size < sizeof *spec) return KWS_ERROR_DAMAGED;
+    const uint32_t keywords = spec->smoother.keywords, labels = keywords + 2;
+    if (!keywords || !grid_is_valid(spec, frontend) ||
+        !kws_between(1, spec->smoother.mean_ticks, UINT16_MAX / KWS_SCORE_STEPS) ||
+        !labels_are_valid(section, spec->labels, labels) ||
+        !kws_holds(section, spec->thresholds, keywords, sizeof(kws_threshold_t)) ||
+        !kws_holds(section, spec->known_scores, labels, 1) ||
+        !kws_holds(section, spec->network.offset, spec->network.size, 1)) {
+        return KWS_ERROR_DAMAGED;
+    }
+    return kws_network_check(spec->network.kind, kws_section_bytes(spec, &spec->network),
+                             spec->window_frames * frontend->bands, labels);
+}
+
+KWS_COLD
+uint32_t kws_window_detector_place(kws_window_detector_t *d, const kws_window_detector_spec_t *spec,
+                                   const kws_frontend_spec_t *frontend, kws_memory_t *memory)
+{
+    d->spec = spec;
+    d->tick_samples = spec->tick_frames * frontend->step_samples;
+    const uint32_t hop_ticks = ticks_in(spec->hop_samples, d->tick_samples);
+    const uint32_t keywords = spec->smoother.keywords;
+    d->scores = kws_take(memory, hop_ticks * keywords);
+    d->smoother.spec = &spec->smoother;
+    d->smoother.thresholds = kws_at(spec, spec->thresholds);
+    d->smoother.run = kws_take(memory, spec->smoother.mean_ticks * keywords);
+    d->network.spec = kws_at(spec, spec->network.offset);
+    d->network.memory = kws_take(memory, kws_network_bytes(d->network.spec));
+    return spec->window_frames + (hop_ticks - 1) * spec->tick_frames;
+}
+
+uint32_t kws_window_detector_pace(const kws_window_detector_t *d)
+{
+    const uint32_t per_tick = kws_network_steps(d->network.spec) + 1; /* and one to smooth */
+    return (per_tick + d->spec->tick_frames - 1) / d->spec->tick_frames;
+}
+
+static uint32_t ticks_to_next_hop(const kws_window_detector_t *d)
+{
+    return ticks_in(d->spec->hop_samples - d->hop_phase, d->tick_samples);
+}
+
+static void wait_for_ticks_due(kws_window_detector_t *d)
+{
+    d->due_frame = d->frame + d->ticks_due * d->spec->tick_frames;
+}
+
+void kws_window_detector_reset(kws_window_detector_t *d)
+{
+    kws_smoother_reset(&d->smoother);
+    memset(&d->background, 0, sizeof d->background);
+    d->tick = d->frame = d->hop_phase = d->candidates = 0;
+    d->scoring = d->in_speech = false;
+    d->ticks_due = ticks_to_next_hop(d);
+    wait_for_ticks_due(d);
+}
+
+/* The window that ends one tick before the oldest candidate so far. */
+static void begin_window(kws_window_detector_t *d, const kws_features_t *features)
+{
+    const uint32_t frames = d->spec->window_frames;
+    int8_t *window = kws_network_begin(&d->network);
+    kws_features_read(features, d->frame - d->candidates * d->spec->tick_frames, frames, window);
+    if (!d->candidates) kws_background_measure(&d->background, window, frames, features->spec->bands);
+    d->scoring = true;
+}
+
+static void end_window(kws_window_detector_t *d, const kws_features_t *features,
+                       const int8_t *scores)
+{
+    const uint32_t keywords = d->spec->smoother.keywords;
+    if (!d->candidates) {
+        const int unknown = scores[keywords] + 128;
+        d->in_speech = kws_background_update(&d->background, &d->spec->background, d->tick, unknown);
+    }
+    uint8_t *row = d->scores + d->candidates * keywords;
+    bool candidate = false;
+    for (uint32_t k = 0; k < keywords; k++) {
+        row[k] = (uint8_t)(scores[k] + 128);
+        candidate |= row[k] >= d->spec->smoother.gate_score;
+    }
+    if (candidate && ++d->candidates < d->ticks_due) {
+        begin_window(d, features);
+    } else {
+        d->scoring = false;
+        d->ticks_due = d->candidates ? 1 : ticks_to_next_hop(d);
+    }
+}
+
+static bool smooth_oldest_candidate(kws_window_detector_t *d, kws_detection_t *detection)
+{
+    const kws_window_detector_spec_t *spec = d->spec;
+    const uint32_t back = --d->candidates;
+    const uint8_t *scores = d->scores + back * spec->smoother.keywords;
+    const int keyword = kws_smoother_push(&d->smoother, d->tick - back, scores, d->in_speech);
+    if (keyword == KWS_NO_KEYWORD) return false;
+
+    const uint32_t *labels = kws_at(spec, spec->labels);
+    detection->label = kws_at(spec, labels[keyword]);
+    detection->sample = d->tick * d->tick_samples;
+    detection->keyword = (uint16_t)keyword;
+    detection->score = kws_smoother_sum(&d->smoother, keyword);
+    detection->full_score = (uint16_t)(KWS_SCORE_STEPS * spec->smoother.mean_ticks);
+    return true;
+}
+
+bool kws_window_detector_step(kws_window_detector_t *d, const kws_features_t *features,
+                              kws_detection_t *detection)
+{
+    if (!d->scoring && !d->candidates) {
+        d->frame = d->due_frame;
+        d->tick += d->ticks_due;
+        d->hop_phase = (d->hop_phase + d->ticks_due * d->tick_samples) % d->spec->hop_samples;
+        begin_window(d, features);
+    }
+    bool detected = false;
+    if (d->scoring) {
+        const int8_t *scores = kws_network_step(&d->network);
+        if (scores) end_window(d, features, scores);
+    } else {
+        detected = smooth_oldest_candidate(d, detection);
+    }
+    if (!d->scoring && !d->candidates) wait_for_ticks_due(d);
+    return detected;
+}

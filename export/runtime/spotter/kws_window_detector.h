@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The second stage: a detector that classifies windows of the feature stream. */
+#ifndef KWS_WINDOW_DETECTOR_H
+#define KWS_WINDOW_DETECTOR_H
+
+#include "kws_background.h"
+#include "kws_events.h"
+#include "kws_features.h"
+#include "kws_network.h"
+#include "kws_smoother.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A window detector's section of a blob. Its labels are the keywords, "unknown" and "silence". */
+typedef struct {
+    uint32_t window_frames, tick_frames, hop_samples;
+    kws_smoother_spec_t smoother;
+    kws_background_spec_t background;
+    uint32_t known_seed, known_events, known_sum; /* for the self-test */
+    /* Offsets of arrays. */
+    uint32_t labels;       /* uint32_t[labels], the offsets of C strings */
+    uint32_t thresholds;   /* kws_threshold_t[keywords] */
+    uint32_t known_scores; /* int8_t[labels] */
+    kws_section_t network;
+} kws_window_detector_spec_t;
+
+typedef struct {
+    const kws_window_detector_spec_t *spec;
+    uint8_t *scores; /* [ticks in a hop][keywords]: candidates for the smoother, newest first */
+    kws_network_t network;
+    kws_background_t background;
+    kws_smoother_t smoother;
+
+    uint64_t tick;      /* at which the newest scored window ends */
+    uint64_t frame;     /* the same, in frames */
+    uint64_t due_frame; /* the stream must reach it before the next step */
+    uint32_t tick_samples;
+    uint32_t hop_phase;  /* samples from the start of the hop to `tick` */
+    uint32_t ticks_due;  /* from the last tick scored to the next */
+    uint32_t candidates; /* rows of `scores` */
+    bool scoring;        /* the network is part way through a window */
+    bool in_speech;      /* background speech covers the newest window */
+} kws_window_detector_t;
+
+kws_error_t kws_window_detector_check(kws_bytes_t section, const kws_frontend_spec_t *frontend);
+
+/* Returns how many frames before `frame` it may read. */
+uint32_t kws_window_detector_place(kws_window_detector_t *detector,
+                                   const kws_window_detector_spec_t *spec,
+                                   const kws_frontend_spec_t *frontend, kws_memory_t *memory);
+
+void kws_window_detector_reset(kws_window_detector_t *detector);
+
+/* The most steps that a frame can call for, over time: as if every tick were a candidate. */
+uint32_t kws_window_detector_pace(const kws_window_detector_t *detector);
+
+/* Does one slice of work. True if it wrote a detection. */
+bool kws_window_detector_step(kws_window_detector_t *detector, const kws_features_t *features,
+                              kws_detection_t *detection);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
