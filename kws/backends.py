@@ -55,13 +55,29 @@ def onnx(graph: bytes) -> Network:
 BACKENDS = ("litert", "onnx")
 
 
+class _Opened:
+    """An interpreter cannot be copied, nor shared between threads: a copy opens its own."""
+
+    def __init__(self, runtime: Callable[[bytes], Network], content: bytes) -> None:
+        self._recipe = runtime, content
+        self._run = runtime(content)
+
+    def __call__(self, window: Codes) -> Codes:
+        return self._run(window)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _Opened, self._recipe
+
+
 def open_network(model: Model, backend: str = "litert") -> Network:
     """Load the network and run it once, so that a broken one fails now, not at the first word."""
     if backend not in BACKENDS:
         raise KwsError(f"there is no back end {backend!r}: use {' or '.join(BACKENDS)}")
     silence = np.full((model.frontend.window_frames, model.frontend.bands), SILENT_CODE, np.int8)
     try:
-        network = litert(model.tflite) if backend == "litert" else onnx(model.onnx)
+        network = (
+            _Opened(litert, model.tflite) if backend == "litert" else _Opened(onnx, model.onnx)
+        )
         scores = network(silence)
     except ImportError:
         raise

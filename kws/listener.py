@@ -3,9 +3,10 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 
-from kws.arrays import Floats
+from kws.arrays import Floats, Samples
 from kws.audio.recent import Recent
 from kws.frontend import RATE_HZ
+from kws.scanner import as_floats
 from kws.smoothing import Detection
 from kws.spotter import Spotter
 
@@ -13,7 +14,7 @@ from kws.spotter import Spotter
 class Listener:
     """Iterates over the detections in `audio`: a `Microphone`, or any blocks of 16 kHz mono."""
 
-    def __init__(self, audio: Iterable[Floats], spotter: Spotter | None = None) -> None:
+    def __init__(self, audio: Iterable[Samples], spotter: Spotter | None = None) -> None:
         self._blocks = iter(audio)
         self._spotter = spotter or Spotter()
         self._spotter.reset()
@@ -31,7 +32,7 @@ class Listener:
     def following(
         self, detection: Detection, seconds: float, lead: float = 0.5
     ) -> Iterator[Floats]:
-        """The audio up to `seconds` after the latest detection, in blocks as it arrives.
+        """The audio up to `seconds` after the latest detection, in float32 blocks as it arrives.
 
         It starts `lead` seconds early, since a word is detected a little after it ends. Keywords in
         the blocks that are taken are not reported.
@@ -53,6 +54,6 @@ class Listener:
             last = self._spotter.flush()
             self._pending.extend(last)
             return bool(last)
-        self._recent.add(samples)
+        self._recent.add(as_floats(samples))
         self._pending.extend(self._spotter.feed(samples))
         return True

@@ -2,19 +2,50 @@
 
 import os
 import sys
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+# Descriptor 2 belongs to the whole process: the first thread in hides it, the last out restores it.
+_lock = threading.Lock()
+_users = 0
+_saved: int | None = None
 
 
 @contextmanager
 def native_stderr_hidden() -> Iterator[None]:
-    sys.stderr.flush()
-    saved, sink = os.dup(2), os.open(os.devnull, os.O_WRONLY)
-    os.dup2(sink, 2)
+    global _users, _saved
+    with _lock:
+        if not _users:
+            _saved = _hide()
+        _users += 1
     try:
         yield
     finally:
-        sys.stderr.flush()
-        os.dup2(saved, 2)
-        os.close(saved)
-        os.close(sink)
+        with _lock:
+            _users -= 1
+            if not _users and _saved is not None:
+                _flush()
+                os.dup2(_saved, 2)
+                os.close(_saved)
+
+
+def _hide() -> int | None:
+    """A copy of standard error, or None if it is closed."""
+    if sys.__stderr__ is None:  # closed from the start, so descriptor 2 may now be any file
+        return None
+    _flush()
+    try:
+        saved = os.dup(2)
+    except OSError:
+        return None
+    with Path(os.devnull).open("wb") as sink:
+        os.dup2(sink.fileno(), 2)
+    return saved
+
+
+def _flush() -> None:
+    if sys.stderr is not None:
+        with suppress(OSError, ValueError):  # full, or closed
+            sys.stderr.flush()

@@ -37,6 +37,10 @@ class Scanner:
         self._codes = np.empty((history, frontend.bands), np.int8)
         self.reset()
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._frames = self._frontend.frames(self._samples)  # a copy of a view is no longer one
+
     def reset(self) -> None:
         self._samples.fill(0)
         self._codes.fill(SILENT_CODE)
@@ -119,6 +123,11 @@ class Scanner:
             )
         self._wait_for(self._tick + 1 if found else self._grid.next_hop(self._tick))
         return found
+
+
+def as_floats(samples: Samples) -> Floats:
+    """Whatever `feed` takes, as mono float32 in which 1.0 is full scale."""
+    return _full_scale(_checked(samples))
 
 
 def _full_scale(samples: Samples) -> Floats:

@@ -44,3 +44,20 @@ def test_samples_are_scaled_by_their_type(dtype):
 def test_implausible_floats_are_refused(gain, cause):
     with pytest.raises(KwsError, match=cause):
         list(listener_on(gain * speech(), 333))
+
+
+@pytest.mark.parametrize("dtype", [np.int16, np.float32, np.float64])
+def test_following_gives_float32_even_from_a_source_that_reuses_its_buffer(dtype):
+    pcm = np.rint(speech() * 32768)
+
+    def source():
+        buffer = np.empty(800, dtype)
+        for block in pcm.reshape(-1, 800):
+            buffer[:] = block if dtype == np.int16 else block / 32768
+            yield buffer
+
+    listener = Listener(source(), Spotter(sensitivity=1))
+    detection = next(iter(listener))
+    blocks = list(listener.following(detection, seconds=9, lead=3))
+    assert {block.dtype for block in blocks} == {np.dtype(np.float32)}
+    assert np.array_equal(np.concatenate(blocks), pcm / 32768)

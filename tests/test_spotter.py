@@ -1,4 +1,6 @@
+import copy
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -121,3 +123,13 @@ def test_no_thread_is_started():
     before = set(threading.enumerate())
     detect(speech())
     assert set(threading.enumerate()) <= before
+
+
+@pytest.mark.parametrize("backend", ["litert", "onnx"])
+def test_copies_carry_on_independently_even_in_threads(backend):
+    original = Spotter(MODEL, backend=backend)
+    assert original.feed(speech()[:9000]) == []
+    spotters = [original, *(copy.deepcopy(original) for _ in range(3))]
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(lambda spotter: detect(speech()[9000:], spotter), spotters))
+    assert results == [detect(speech(), backend=backend)] * 4

@@ -19,7 +19,7 @@ class Recent:
         while self._start + len(self._blocks[0]) < self.end - KEPT_S * RATE_HZ:
             self._start += len(self._blocks.popleft())
         if len(samples):
-            self._blocks.append(samples)
+            self._blocks.append(samples.copy())  # the source may reuse its buffer
             self.end += len(samples)
 
     def between(self, start: int, end: int) -> Floats:
