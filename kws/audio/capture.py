@@ -9,10 +9,13 @@ import math
 import threading
 import time
 from collections import deque
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from kws.audio import devices
+from kws.audio.convert import check_channel
 from kws.audio.devices import Device, Unavailable
 from kws.frontend import RATE_HZ
 from kws.quiet import native_stderr_hidden
@@ -29,6 +32,8 @@ _FIRST_RETRY_S, _LONGEST_RETRY_S = 0.25, 2.0
 _CLOSE_S = 0.25
 _SIGNAL_CHECK_S = 0.6  # Ctrl-C does not end a wait if another thread receives it; over one hop
 
+_stream_list = threading.Lock()  # PortAudio does not guard its own
+
 
 @dataclass(frozen=True)
 class StreamFormat:
@@ -39,7 +44,8 @@ class StreamFormat:
     channels: int
 
     def __str__(self) -> str:
-        return f"{self.name} ({self.rate_hz} Hz, {'mono' if self.channels == 1 else 'stereo'})"
+        layout = {1: "mono", 2: "stereo"}.get(self.channels, f"{self.channels} channels")
+        return f"{self.name} ({self.rate_hz} Hz, {layout})"
 
 
 @dataclass(frozen=True)
@@ -50,11 +56,11 @@ class Block:
 
 
 class Capture:
-    def __init__(self, device: str | None, wait: bool) -> None:
+    def __init__(self, device: str | None, wait: bool, channel: int | None) -> None:
         self.format: StreamFormat | None = None
-        self.muted = False
+        self.mutes: set[object] = set()  # one for each reason to be muted
         self.dropouts = 0
-        self._device, self._wait = device, wait
+        self._device, self._wait, self._channel = device, wait, channel
         self._blocks: deque[Block] = deque(maxlen=round(BACKLOG_S / BLOCK_S))
         self._wanted = 1
         self._was_muted = self._flowing = False
@@ -63,8 +69,14 @@ class Capture:
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._run, name="kws capture", daemon=True)
 
+    @property
+    def closed(self) -> bool:
+        return self._closing.is_set()
+
     def start(self) -> None:
-        self._thread.start()
+        with self._changed:
+            if not (self._thread.ident or self.closed):
+                self._thread.start()
 
     def opened(self, timeout_s: float = math.inf) -> bool:
         """Wait for the first stream."""
@@ -94,9 +106,10 @@ class Capture:
         with self._changed:
             self._closing.set()
             self._changed.notify_all()
-        self._thread.join(_CLOSE_S)
-        if self._thread.is_alive():
-            devices.abandon()
+        if self._thread.is_alive() and self._thread is not threading.current_thread():
+            self._thread.join(_CLOSE_S)
+            if self._thread.is_alive():
+                devices.abandon()
 
     def _run(self) -> None:
         try:
@@ -104,8 +117,8 @@ class Capture:
         except Exception as error:
             self._fail(error)
 
-    def _keep_open(self) -> None:
-        retry_s, problem = _FIRST_RETRY_S, ""
+    def _keep_open(self, problem: str = "") -> None:
+        retry_s = _FIRST_RETRY_S
         while True:
             try:
                 stream = self._open()
@@ -117,14 +130,25 @@ class Capture:
             else:
                 retry_s, problem = _FIRST_RETRY_S, ""
                 self._watch()
-                stream.close()
+                with _stream_list:
+                    stream.close()
             if self._closing.wait(retry_s):
                 return
             retry_s = min(2 * retry_s, _LONGEST_RETRY_S)
-            devices.rescan()
+            if not devices.rescan():
+                self._relay(problem)
+                return
+
+    def _relay(self, problem: str) -> None:
+        """Carry on in a process that has PortAudio to itself."""
+        from kws.audio import relay
+
+        job = partial(_Relayed.serve, self._device, self._channel, self.format, problem)
+        relay.run(job, lambda message: self._add(*message), self._closing)
 
     def _open(self) -> Any:
         device = devices.choose(devices.microphones(), self._device)
+        check_channel(self._channel, device.channels)
         sounddevice = devices.portaudio()
         for rate_hz in dict.fromkeys((RATE_HZ, device.rate_hz, 48_000)):
             try:
@@ -138,8 +162,9 @@ class Capture:
 
     def _start(self, device: Device, rate_hz: int) -> Any:
         # Asked for one channel, a stereo device gives its left, which may be the dead one.
-        stream_format = StreamFormat(device.name, rate_hz, min(2, device.channels))
-        with native_stderr_hidden():
+        channels = min(max(2, self._channel or 0), device.channels)
+        stream_format = StreamFormat(device.name, rate_hz, channels)
+        with _stream_list, native_stderr_hidden():
             stream = devices.portaudio().RawInputStream(
                 device=device.index,
                 samplerate=rate_hz,
@@ -151,8 +176,9 @@ class Capture:
                     stream_format, data, status
                 ),
             )
+        reopened = self.format is not None
         stream.start()
-        if self.format:
+        if reopened:
             log.info("reopened %s", stream_format)
         with self._changed:
             self.format = stream_format
@@ -161,13 +187,20 @@ class Capture:
 
     def _copy(self, stream_format: StreamFormat, data: Any, status: Any) -> None:
         """On PortAudio's thread."""
+        self._add(Block(stream_format, bytes(data), muted=False), bool(status.input_overflow))
+
+    def _add(self, block: Block, overflowed: bool) -> None:
         # The block in which muting ends began while it was on.
-        muted, self._was_muted = self.muted or self._was_muted, self.muted
+        muted = bool(self.mutes)
+        if muted or self._was_muted:
+            block = replace(block, data=bytes(len(block.data)), muted=True)
+        self._was_muted = muted
         blocks = self._blocks
         with self._changed:
-            if status.input_overflow or (len(blocks) == blocks.maxlen and not blocks[0].muted):
+            if overflowed or (len(blocks) == blocks.maxlen and not blocks[0].muted):
                 self.dropouts += 1
-            blocks.append(Block(stream_format, bytes(len(data) if muted else data), muted))
+            blocks.append(block)
+            self.format = block.format
             self._flowing = True
             if len(blocks) >= self._wanted:
                 self._changed.notify_all()
@@ -191,3 +224,27 @@ class Capture:
             self._error = error
             self._closing.set()
             self._changed.notify_all()
+
+
+class _Relayed(Capture):
+    """The child's side of `Capture._relay`."""
+
+    _send: Callable[[object], None]
+
+    @classmethod
+    def serve(
+        cls,
+        device: str | None,
+        channel: int | None,
+        last_format: StreamFormat | None,
+        problem: str,
+        send: Callable[[object], None],
+    ) -> None:
+        devices.claim()
+        capture = cls(device, True, channel)
+        capture.format, capture._send = last_format, send
+        capture._keep_open(problem)
+
+    def _add(self, block: Block, overflowed: bool) -> None:
+        self._send((block, overflowed))
+        self._flowing = True

@@ -26,8 +26,7 @@ def reading(name: object) -> Iterator[None]:
         raise KwsError(f"cannot read {name}: {error}") from error
     except soundfile.LibsndfileError as error:
         raise KwsError(
-            f"cannot read {name} as audio ({error.error_string.rstrip('.')}): it is damaged, or "
-            "is not WAV, FLAC, Ogg, Opus or MP3; convert M4A and others with ffmpeg -i FILE out.wav"
+            f"cannot read {name}: it is damaged ({error.error_string.rstrip('.')})"
         ) from error
 
 

@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from types import ModuleType
 
 from kws.errors import KwsError
+from kws.quiet import native_stderr_hidden
 
 ANSWER_S = 10.0
 NO_ANSWER = "the sound server does not answer: restart it"
+
+_claimed = False
 
 
 class Unavailable(KwsError):
@@ -27,7 +30,8 @@ class Device:
 def portaudio() -> ModuleType:
     """The sounddevice module. Importing it probes every device, so only capture asks for it."""
     try:
-        import sounddevice
+        with native_stderr_hidden():  # it does so too, but not safely among threads
+            import sounddevice
     except OSError as error:
         raise KwsError(
             "PortAudio is not installed, so no microphone can be opened: "
@@ -37,10 +41,19 @@ def portaudio() -> ModuleType:
     return module
 
 
-def rescan() -> None:
-    """PortAudio lists devices once, when it starts, and has no public way to look again."""
-    portaudio()._terminate()
-    portaudio()._initialize()
+def claim() -> None:
+    """Promise that one `Microphone` is PortAudio's only user in this process."""
+    global _claimed
+    _claimed = True
+
+
+def rescan() -> bool:
+    """Look for devices again, if PortAudio is claimed: its only way destroys every open stream."""
+    if _claimed:
+        with native_stderr_hidden():
+            portaudio()._terminate()
+            portaudio()._initialize()
+    return _claimed
 
 
 def abandon() -> None:

@@ -1,33 +1,38 @@
-"""Audio files, decoded by soundfile."""
+"""Audio files, read whole or refused."""
 
+import io
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any, BinaryIO
 
 import numpy as np
 import soundfile
 
 from kws.arrays import Floats
+from kws.audio import parts
 from kws.audio.decode import BLOCK_SAMPLES, WAV_FORMATS, reading, to_mono
-from kws.audio.pipe import stream_pipe
+from kws.audio.parts import Part
+from kws.audio.pipe import decode_pipe
 from kws.errors import KwsError
 from kws.frontend import RATE_HZ
+from kws.quiet import native_stderr_hidden
 
 DEMO = Path(__file__).parents[1] / "models" / "demo.flac"
 LONGEST_CLIP_S = 60
+
+_WAV_SLACK_BYTES = 1024  # writers miscount their own headers
+_UNKNOWN_FRAMES = (1 << 63) - 1
 
 
 def stream_file(path: str | Path, *, channel: int | None = None) -> Iterator[Floats]:
     """Blocks of 16 kHz mono, so that a file of any length takes the same memory."""
     path = Path(path)
-    if not path.is_fifo():
-        with reading(path), _open(path) as file:
-            # A recorder that is stopped short leaves the length at zero, as if writing to a pipe.
-            if file.frames or file.format not in WAV_FORMATS:
-                yield from to_mono(file, _blocks(file), channel)
-                return
-    with path.open("rb") as stream:
-        yield from stream_pipe(stream, path, channel=channel)
+    with reading(path), _open(path) as file:
+        if path.is_fifo():
+            yield from decode_pipe(file, None, channel)
+        else:
+            yield from _decode_file(path, file, channel)
 
 
 def read_file(path: str | Path, *, channel: int | None = None) -> Floats:
@@ -48,19 +53,105 @@ def read_clip(path: Path) -> Floats:
     return np.concatenate(blocks)
 
 
-def _open(path: Path) -> soundfile.SoundFile:
+def _open(path: Path) -> io.BufferedReader:
     try:
-        with path.open("rb") as stream:  # libsndfile would call every cause a "system error"
-            size = os.fstat(stream.fileno()).st_size
+        return path.open("rb")
     except OSError as error:
         raise KwsError(str(error.strerror).lower()) from error
-    if not size:
+
+
+def _decode_file(path: Path, file: BinaryIO, channel: int | None) -> Iterator[Floats]:
+    if not (size := os.fstat(file.fileno()).st_size):
         raise KwsError("it is empty")
     if path.suffix.lower() in (".raw", ".pcm"):
         raise KwsError("it has no header: save it as WAV, or give `kws listen` its --rate")
-    return soundfile.SoundFile(path)
+    recordings = parts.split(file, size)
+    for part in recordings:
+        try:
+            sound = _Sound(part if len(recordings) > 1 else path)
+        except soundfile.LibsndfileError as error:
+            yield from _decode_media(part, channel, error)
+            continue
+        with sound:
+            if sound.format == "MP3":
+                yield from _decode_mp3(file, size, channel)
+            elif sound.format in WAV_FORMATS and (not sound.frames or _outgrew_its_header(part)):
+                part.seek(0)
+                yield from decode_pipe(io.BufferedReader(part), None, channel)
+            else:
+                yield from to_mono(sound, sound.all_blocks(), channel)
 
 
-def _blocks(file: soundfile.SoundFile) -> Iterator[Floats]:
-    while len(block := file.read(BLOCK_SAMPLES // file.channels, "float32", always_2d=True)):
-        yield block
+def _outgrew_its_header(part: Part) -> bool:
+    """A recorder that is stopped short leaves the length that it last wrote, often zero."""
+    position = part.tell()
+    part.seek(0)
+    head = part.read(8) or b""
+    part.seek(position)
+    spare = part.size - int.from_bytes(head[4:], "little")
+    return head.startswith(b"RIFF") and spare > _WAV_SLACK_BYTES
+
+
+def _decode_mp3(file: BinaryIO, size: int, channel: int | None) -> Iterator[Floats]:
+    """libsndfile stops at the length in the first frame, though more recordings may follow."""
+    start = parts.next_mp3(file, 0) or 0
+    while True:
+        part = parts.Mp3Part(file, start, size)
+        with _Sound(part) as sound:
+            yield from to_mono(sound, sound.all_blocks(), channel)
+        if (following := parts.next_mp3(file, start + part.tell())) is None:
+            return
+        start = following
+
+
+def _decode_media(
+    part: Part, channel: int | None, refusal: soundfile.LibsndfileError
+) -> Iterator[Floats]:
+    try:
+        from kws.audio import media
+    except ModuleNotFoundError:
+        raise KwsError(
+            f"it is damaged, or is not WAV, FLAC, Ogg, Opus or MP3 ({refusal.error_string[:-1]}): "
+            "for M4A, AAC and WebM, in the kws checkout, pip install '.[media]'"
+        ) from refusal
+    part.seek(0)
+    blocks = media.decode(part, channel)
+    if (first := next(blocks, None)) is None:
+        raise KwsError("it holds no audio")
+    yield first
+    yield from blocks
+
+
+def _name(path: Path) -> str | bytes:
+    """soundfile cannot encode a name that is not UTF-8."""
+    return str(path) if os.name == "nt" else os.fsencode(path)
+
+
+class _Sound(soundfile.SoundFile):  # type: ignore[misc]
+    """Read once, from start to end."""
+
+    def __init__(self, source: Path | Part) -> None:
+        self._calls_back = isinstance(source, Part)
+        with native_stderr_hidden():  # mpg123 remarks on lengths
+            self._call(super().__init__, source if isinstance(source, Part) else _name(source))
+
+    def seekable(self) -> bool:
+        """Or soundfile seeks after each read, which fails in a FLAC of unknown length."""
+        return False
+
+    def all_blocks(self) -> Iterator[Floats]:
+        frames, wanted = 0, BLOCK_SAMPLES // self.channels
+        while len(block := self._call(self.read, wanted, "float32", True)):
+            frames += len(block)
+            yield block
+        if self.format in ("FLAC", "OGG") and frames < self.frames < _UNKNOWN_FRAMES:
+            raise KwsError(f"it is damaged: only {frames / self.frames:.0%} of it can be decoded")
+
+    def _call(self, function: Callable[..., Any], *arguments: object) -> Any:
+        """Ctrl-C inside a callback would pass for the file's end. Other threads never get it."""
+        if not self._calls_back:
+            return function(*arguments)
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(1) as worker:
+            return worker.submit(function, *arguments).result()

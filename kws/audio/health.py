@@ -13,6 +13,7 @@ ONLY_ZEROS = (
 
 _QUIET_DB = -60.0  # for the loudest tenth of a second
 _DEAD_DB = 30.0  # below the other channel
+_STEADY_DB = 6.0
 _CLIPPED = 0.999
 _CLIPPED_SHARE = 0.001
 _LARGE_OFFSET = 0.01
@@ -29,15 +30,20 @@ def examine(frames: Floats, rate_hz: int) -> list[Finding]:
         return [Finding("FAIL", ONLY_ZEROS)]
     tenth = rate_hz // 10
     tenths = frames[: len(frames) // tenth * tenth].reshape(-1, tenth, frames.shape[1])
-    levels_db = 10 * np.log10(tenths.var(axis=1, dtype=np.float64).max(axis=0) + 1e-12)
-    best = frames[:, levels_db.argmax()]
+    powers_db = 10 * np.log10(tenths.var(axis=1, dtype=np.float64) + 1e-12)
+    levels_db = powers_db.max(axis=0)
+    # As in listening, a channel that had a sound comes before a louder one that only hisses.
+    varied = levels_db - np.quantile(powers_db, 0.1, axis=0) > _STEADY_DB
+    voice = np.lexsort((levels_db, varied & (levels_db > _QUIET_DB)))[-1]
+    best, level_db = frames[:, voice], levels_db[voice]
     clipped, offset = (np.abs(best) >= _CLIPPED).mean(), best.mean()
-    dead = levels_db.min() < levels_db.max() - _DEAD_DB
-    side = "right" if levels_db.argmin() else "left"
+    hissing = varied[voice] and not varied.all()
+    dead = hissing or levels_db.min() < level_db - _DEAD_DB
+    side = "left" if voice else "right"
     return [
         _judge(
-            f"level: {levels_db.max():.0f} dB at its loudest",
-            levels_db.max() < _QUIET_DB,
+            f"level: {level_db:.0f} dB at its loudest",
+            level_db < _QUIET_DB,
             Finding("FAIL", "speak closer, or raise the capture gain in alsamixer"),
         ),
         _judge(

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import groupby
@@ -14,6 +15,7 @@ from kws.audio.capture import BLOCK_S, Block, Capture, StreamFormat
 from kws.audio.convert import Converter
 from kws.audio.devices import ANSWER_S, NO_ANSWER, Unavailable
 from kws.audio.health import ONLY_ZEROS
+from kws.errors import KwsError
 from kws.frontend import RATE_HZ
 
 log = logging.getLogger(__name__)
@@ -22,22 +24,30 @@ _ZEROS_S = 3.0
 
 
 class Microphone:
-    """Open it with `with`, then iterate over it or call `read`.
+    """Iterate over it or call `read`. It opens at `with`, or else at the first read.
 
     `device` is part of a name from `kws devices`. A device that is missing, busy or lost is waited
-    for and reopened; with `wait=False` it raises `KwsError` instead.
+    for and reopened; with `wait=False` it raises `KwsError` instead. `channel` counts from 1;
+    without it, whichever of the first two holds the voice is followed.
     """
 
     def __init__(
         self, device: str | None = None, *, wait: bool = True, channel: int | None = None
     ) -> None:
-        self._capture = Capture(device, wait)
+        self._capture = Capture(device, wait, channel)
+        weakref.finalize(self, self._capture.close)
         self._wait, self._channel = wait, channel
         self._converters: dict[StreamFormat, Converter] = {}
         self._report_at_dropouts = 1
         self._zero_blocks = 0
 
     def __enter__(self) -> Self:
+        if self._capture.closed:
+            raise KwsError("this Microphone has been closed: make a new one")
+        self._open()
+        return self
+
+    def _open(self) -> None:
         self._capture.start()
         try:
             if not self._capture.opened(ANSWER_S):
@@ -48,7 +58,6 @@ class Microphone:
         except BaseException:
             self.close()
             raise
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
@@ -71,27 +80,33 @@ class Microphone:
 
     def mute(self) -> None:
         """Replace what is captured from now on with silence. The device stays open."""
-        self._capture.muted = True
+        self._capture.mutes.add(None)
 
     def resume(self) -> None:
-        self._capture.muted = False
+        self._capture.mutes.clear()
 
     @contextmanager
     def muted(self) -> Iterator[None]:
-        self.mute()
+        """Leaving it does not end another `muted` block, or a `mute`."""
+        self._capture.mutes.add(reason := object())
         try:
             yield
         finally:
-            self.resume()
+            self._capture.mutes.discard(reason)
 
     def read(self, samples: int = 1) -> Floats | None:
         """All the audio not yet read, after sleeping until that is about `samples` or more.
 
         None once the microphone is closed.
         """
-        blocks = self._capture.take(max(1, math.ceil(samples / (BLOCK_S * RATE_HZ))))
-        if not blocks:
-            return None
+        if self._capture.format is None:
+            self._open()
+        while blocks := self._capture.take(max(1, math.ceil(samples / (BLOCK_S * RATE_HZ)))):
+            if len(mono := self._convert(blocks)):
+                return mono
+        return None
+
+    def _convert(self, blocks: list[Block]) -> Floats:
         self._report_dropouts()
         self._report_zeros([block.data for block in blocks if not block.muted])
         converted = []

@@ -1,13 +1,16 @@
 """Audio that cannot be rewound and whose length may be unknown: a WAV stream, or raw samples."""
 
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import soundfile
 
 from kws.arrays import Floats
+from kws.audio import mpeg
 from kws.audio.decode import BLOCK_SAMPLES, reading, to_mono
+from kws.audio.parts import WAV_START
 from kws.errors import KwsError
 from kws.frontend import RATE_HZ
 
@@ -26,7 +29,13 @@ _MOST_CHANNELS = 64
 _HEADER_BYTES = 8192
 _UNKNOWN_LENGTH = 0x7F00_0000  # a recorder that cannot go back writes 0, or about 2**31 or 2**32
 _WAV_MARKS = (b"RIFF", b"RIFX", b"RF64")
-_OTHER_MARKS = (b"fLaC", b"OggS", b"ID3\3", b"ID3\4", b"FORM", b".snd", b"caff", b"\x1aE\xdf\xa3")
+_OTHER_FORMAT = re.compile(
+    rb"fLaC|OggS|ID3[\2-\4]|FORM|\.snd|caff|riff|#!AMR|\x1aE\xdf\xa3|0&\xb2u|.{4}ftyp"
+    rb"|G@.{186}(G.{187}){8}",  # an MPEG transport stream
+    re.DOTALL,
+)
+_TAG = re.compile(rb"\0?(ID3[\2-\4]|TAG|[\w ]{4}.{3}\0|RIFF)", re.DOTALL)
+_TAG_BYTES = 9
 
 
 @dataclass(frozen=True)
@@ -49,14 +58,18 @@ def stream_pipe(
 ) -> Iterator[Floats]:
     """Blocks of 16 kHz mono, as soon as they arrive. A WAV header takes precedence over `raw`."""
     with reading(name):
-        start = pipe.read(_HEADER_BYTES)
-        if start[:4] in _OTHER_MARKS or start[4:8] == b"ftyp":
-            raise KwsError("a pipe takes WAV or raw samples: give this format as --input FILE")
-        if start[:4] in _WAV_MARKS:
-            header, start, length = _open_wav(start)
-        else:
-            header, length = _open_raw(raw or Raw()), None
-        yield from to_mono(header, _decode(header, _chunks(pipe, start, length)), channel)
+        yield from decode_pipe(pipe, raw, channel)
+
+
+def decode_pipe(pipe: io.BufferedIOBase, raw: Raw | None, channel: int | None) -> Iterator[Floats]:
+    start = pipe.read(_HEADER_BYTES)
+    if start[:4] in _WAV_MARKS:
+        header, start, length = _open_wav(start)
+    elif _OTHER_FORMAT.match(start) or mpeg.first_frame(start) is not None:
+        raise KwsError("a pipe takes WAV or raw samples: give this format as --input FILE")
+    else:
+        header, length = _open_raw(raw or Raw()), None
+    yield from to_mono(header, _decode(header, _chunks(pipe, start, length)), channel)
 
 
 def _open_raw(raw: Raw) -> soundfile.SoundFile:
@@ -81,10 +94,26 @@ def _chunks(pipe: io.BufferedIOBase, start: bytes, length: int | None) -> Iterat
     # Read here, since libsndfile would end a stream at 4 GB and would not return on Ctrl-C.
     chunk = start
     while chunk:
-        yield chunk[:length]
         if length is not None:
-            length = max(0, length - len(chunk))
+            if len(chunk) > length:
+                yield chunk[:length]
+                # What follows the stated length is tags, unless the length was wrong.
+                chunk, length = chunk[length:] + pipe.read(_TAG_BYTES), None
+                if len(chunk) < _TAG_BYTES or _TAG.match(chunk):
+                    _skip_tags(pipe, chunk)
+                    return
+            else:
+                length -= len(chunk)
+        yield chunk
         chunk = pipe.read1(BLOCK_SAMPLES)
+
+
+def _skip_tags(pipe: io.BufferedIOBase, tags: bytes) -> None:
+    while not WAV_START.search(tags):
+        if not (more := pipe.read1(BLOCK_SAMPLES)):
+            return
+        tags = tags[-16:] + more
+    raise KwsError("a second WAV follows the first: send raw samples, or give it as --input FILE")
 
 
 def _decode(header: soundfile.SoundFile, chunks: Iterator[bytes]) -> Iterator[Floats]:

@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_model(parser)
     parser.add_argument("--device", metavar="NAME", help="part of a name from `kws devices`")
+    options.add_channel(parser)
     parser.add_argument(
         "--seconds", type=options.positive_int, default=4, help="how long to listen; default 4"
     )
@@ -62,12 +63,14 @@ def _microphone(args: argparse.Namespace) -> Iterator[Finding]:
     from kws.audio.convert import Converter
     from kws.audio.health import Finding, examine
 
-    with Microphone(args.device, wait=False) as microphone:
+    with Microphone(args.device, wait=False, channel=args.channel) as microphone:
         log.info("say a keyword in the next %d seconds", args.seconds)
         stream_format, frames = microphone.record_unconverted(args.seconds)
     yield Finding("ok", f"microphone: {stream_format}")
+    if args.channel:
+        frames = frames[:, [args.channel - 1]]
     yield from examine(frames, stream_format.rate_hz)
-    mono = Converter(stream_format.rate_hz, stream_format.channels)(frames, last=True)
+    mono = Converter(stream_format.rate_hz, frames.shape[1])(frames, last=True)
     if heard := [found.label for found in Listener([mono], Spotter(args.model))]:
         yield Finding("ok", f"heard: {', '.join(heard)}")
     else:

@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="of background to record; default 10",
     )
     parser.add_argument("--device", metavar="NAME", help="part of a name from `kws devices`")
+    options.add_channel(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -36,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
 
     folders = [word_folder(args.folder, word) for word in args.words]
     frontend = Model.load().frontend
-    with Microphone(args.device, wait=False) as microphone:
+    with Microphone(args.device, wait=False, channel=args.channel) as microphone:
         record_words(microphone, frontend, folders, args.takes, log.info)
         if args.room:
             log.info("Now the room: say nothing for %d seconds", args.room)

@@ -1,12 +1,19 @@
+import signal
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import soundfile
 import soxr
+from rigs.encoders import ffmpeg
 from rigs.speech import WORDS, heard_in, speech, speech_file
 from scipy.io import wavfile
 from support import RATE_HZ, say, spaced
 
 from kws import KwsError, Model, read_file, stream_file
+from kws.audio.files import DEMO
+from kws.audio.parts import Part
 from kws.classifier import Classifier
 
 REFUSED = {
@@ -95,7 +102,7 @@ def _cut(container, length):
         (lambda path: path.mkdir(), "is a directory"),
         (lambda path: path.touch(), "empty"),
         (lambda path: path.write_text("shopping list\n" * 9), "not WAV"),
-        (lambda path: path.write_bytes(b"\0\0\0\x1cftypM4A " + bytes(99)), "ffmpeg -i"),
+        (lambda path: path.write_bytes(b"\0\0\0\x1cftypM4A " + bytes(99)), "damaged"),
         (_cut("WAV", 30), "damaged"),
         (_cut("WAV", 44), "holds no audio"),
         (_cut("FLAC", 6000), "damaged"),
@@ -107,3 +114,89 @@ def test_what_is_not_audio_is_refused_by_name_and_cause(write, cause, tmp_path):
     write(tmp_path / "bad.wav")
     with pytest.raises(KwsError, match=rf"bad\.wav.*{cause}"):
         read_file(tmp_path / "bad.wav")
+
+
+@pytest.mark.parametrize("suffix", ["wav", "flac", "ogg", "opus", "mp3", "m4a", "aac", "webm"])
+def test_a_recording_is_read_whole_and_so_are_two_joined(suffix, tmp_path, capfd):
+    first = ffmpeg(speech(), "", tmp_path / f"first.{suffix}")
+    second = ffmpeg(speech(["left"]), "-ar 48000 -ac 2", tmp_path / f"second.{suffix}")
+    (tmp_path / "joined").write_bytes(first + second)
+    assert heard_in(stream_file(tmp_path / f"first.{suffix}")) == WORDS
+    assert heard_in(stream_file(tmp_path / "joined")) == [*WORDS, "left"]
+    assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("options", ["-f flac", "-f mp3 -q:a 2", "-f webm"])
+def test_a_file_written_through_a_pipe_is_read_whole(options, tmp_path):
+    loud_start = np.random.default_rng(0).uniform(-0.5, 0.5, RATE_HZ)
+    audio = np.concatenate([loud_start, np.zeros(9 * RATE_HZ), speech()])
+    (tmp_path / "piped").write_bytes(ffmpeg(audio, options))
+    assert len(read_file(tmp_path / "piped")) == pytest.approx(len(audio), abs=RATE_HZ / 5)
+    assert heard_in(stream_file(tmp_path / "piped")) == WORDS
+
+
+@pytest.mark.parametrize(
+    "tag", [b"", b"TAG" + bytes(125), np.random.default_rng(0).bytes(99_999)], ids=len
+)
+def test_mp3s_are_read_past_tags_and_changes_of_rate(tag, tmp_path):
+    timed = ffmpeg(speech(["yes"]), "", tmp_path / "timed.mp3")
+    piped = [ffmpeg(speech(["stop"]), f"-f mp3 -ar {rate_hz}") for rate_hz in (44_100, 16_000)]
+    (tmp_path / "joined.mp3").write_bytes(timed + tag + b"".join(piped) + tag)
+    assert heard_in(stream_file(tmp_path / "joined.mp3")) == ["yes", "stop", "stop"]
+
+
+def test_a_wav_that_grew_after_its_length_was_written_is_read_whole(tmp_path):
+    path = speech_file(tmp_path)
+    whole = read_file(path)
+    path.write_bytes(path.read_bytes() + path.read_bytes()[44:])
+    assert np.array_equal(read_file(path), np.tile(whole, 2))
+
+
+def test_an_ogg_with_a_hole_is_refused(tmp_path):
+    ogg = ffmpeg(read_file(DEMO), "-f ogg")
+    (tmp_path / "hole.ogg").write_bytes(ogg[:7000] + bytes(3000) + ogg[10_000:])
+    with pytest.raises(KwsError, match="damaged"):
+        read_file(tmp_path / "hole.ogg")
+
+
+def test_a_playlist_opens_no_other_file(tmp_path):
+    speech_file(tmp_path)
+    (tmp_path / "list.m4a").write_text("ffconcat version 1.0\nfile speech.wav\n")
+    with pytest.raises(KwsError, match="not WAV"):
+        read_file(tmp_path / "list.m4a")
+
+
+def test_without_pyav_a_voice_memo_names_the_extra(tmp_path):
+    ffmpeg(speech(), "", tmp_path / "memo.m4a")
+    script = "import sys, kws; sys.modules['av'] = None; kws.read_file('memo.m4a')"
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=False
+    )
+    assert "KwsError: cannot read memo.m4a" in done.stderr
+    assert "pip install '.[media]'" in done.stderr
+
+
+def test_ctrl_c_is_not_taken_for_the_end_of_an_mp3(tmp_path, monkeypatch):
+    ffmpeg(read_file(DEMO), "", tmp_path / "demo.mp3")
+    blocks = stream_file(tmp_path / "demo.mp3")
+    next(blocks)
+    read = Part.readinto
+
+    def interrupted(part, buffer):
+        monkeypatch.undo()
+        signal.raise_signal(signal.SIGINT)
+        return read(part, buffer)
+
+    monkeypatch.setattr(Part, "readinto", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        next(blocks)
+
+
+@pytest.mark.parametrize("suffix", ["wav", "m4a"])
+def test_a_channel_can_be_chosen(suffix, tmp_path):
+    path = tmp_path / f"pair.{suffix}"
+    ffmpeg(np.column_stack([speech(["yes"]), speech(["stop"])]), "", path)
+    assert [heard_in([read_file(path, channel=n)]) for n in (1, 2)] == [["yes"], ["stop"]]
+    for channel in (0, 3):
+        with pytest.raises(KwsError, match=f"no channel {channel}.*has 2"):
+            read_file(path, channel=channel)

@@ -23,3 +23,10 @@ def test_each_fault_is_named_and_no_other(gains, offset, expected):
     for fault, (verdict, phrase) in zip(faults, expected, strict=True):
         assert fault.verdict == verdict
         assert phrase in fault.text
+
+
+def test_a_channel_that_only_hisses_is_the_dead_one_however_loud():
+    hiss = np.random.default_rng(0).normal(0, 0.5, len(speech()))
+    frames = np.column_stack([speech() / 10, hiss]).clip(-1, 1).astype(np.float32)
+    (fault,) = (finding for finding in examine(frames, RATE_HZ) if finding.verdict != "ok")
+    assert "the right is dead" in fault.text

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import pytest
 from rigs.microphones import PulseMicrophone, UsbMicrophone
-from rigs.running import Running, start_kws
+from rigs.running import Running, start_kws, wait_until
 from rigs.speech import LISTEN, WORDS, speech
 from support import assert_refused, run_kws
 
@@ -161,3 +161,51 @@ def test_without_portaudio_the_package_is_named_and_files_still_work():
         assert kws.finish() == 1
         assert "yes" in kws.labels(1)
         assert len(kws.err) == kws.logged("apt install libportaudio2") == 1
+
+
+def test_waiting_for_one_device_disturbs_no_other_stream():
+    script = """if True:
+        import sys, threading, kws, sounddevice
+        def first_word(name):
+            print(next(iter(kws.Listener(kws.Microphone(name)))).label, flush=True)
+        with kws.Microphone("usb") as steady, sounddevice.InputStream(48000, device="own") as own:
+            late = threading.Thread(target=first_word, args=["late"])
+            late.start()
+            while late.is_alive():
+                own.read(len(steady.read()) * 3)
+            own.read(4800)
+    """
+    setup = "import logging; logging.basicConfig(level='INFO')\n"
+    with UsbMicrophone() as usb, UsbMicrophone("own") as own, UsbMicrophone("late") as late:
+        usb.join(own)
+        usb.join(late)
+        late.unplug()
+        with Running([sys.executable, "-c", setup + script], env=usb.env) as program:
+            program.expect("waiting, because")
+            late.plug_in()
+            wait_until(lambda: late.play(speech(["yes"])) or program.out, lambda: program.err)
+            assert program.finish() == 0
+            assert program.out == ["yes\n"]
+            assert not program.logged("stopped sending audio")
+
+
+def test_it_opens_without_with_and_an_inner_mute_leaves_the_outer_on():
+    script = """if True:
+        import sys, kws
+        microphone = kws.Microphone(channel=2)
+        microphone.read()
+        print("open", file=sys.stderr)
+        while not microphone.read().any():
+            pass
+        with microphone.muted():
+            with microphone.muted():
+                pass
+            microphone.read(16000)
+            print(microphone.read(8000).any())
+        print(microphone.read(16000).any())
+    """
+    with UsbMicrophone() as usb, Running([sys.executable, "-c", script], env=usb.env) as program:
+        program.expect("open")
+        usb.play(speech(["yes"] * 9), gains=(0, 1), offset=(0, 0.1))
+        assert program.finish() == 0
+        assert program.out == ["False\n", "True\n"]

@@ -5,6 +5,8 @@ import pytest
 import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
+from rigs.encoders import ffmpeg
+from rigs.speech import speech
 
 from kws import KwsError, read_file
 from kws.audio.pipe import ENCODINGS, Raw, stream_pipe
@@ -62,6 +64,12 @@ def test_raw_audio_that_begins_like_an_mp3_is_still_raw():
     [
         (lambda: b"", "holds no audio"),
         (lambda: b"RIFF1234WAVE", "damaged"),
+        (lambda: encoded("WAV") * 2, "second WAV"),
+        (lambda: ffmpeg(speech(), "-f adts"), "--input FILE"),
+        (lambda: ffmpeg(speech(), "-f mp3 -id3v2_version 0"), "--input FILE"),
+        (lambda: ffmpeg(speech(), "-f mp3 -ar 44100 -q:a 2")[999:], "--input FILE"),
+        (lambda: ffmpeg(speech(), "-f mp2"), "--input FILE"),
+        (lambda: ffmpeg(speech(), "-f mpegts"), "--input FILE"),
         (lambda: encoded("FLAC"), "--input FILE"),
         (lambda: encoded("WAV", "IMA_ADPCM"), "cannot be streamed"),
     ],
@@ -69,3 +77,9 @@ def test_raw_audio_that_begins_like_an_mp3_is_still_raw():
 def test_what_a_pipe_cannot_carry_is_refused(data, cause):
     with pytest.raises(KwsError, match=f"the pipe.*{cause}"):
         piped(data())
+
+
+@given(seed=st.integers(0, 999), level=st.sampled_from([2, 9, 99, 9999]))
+def test_raw_noise_is_never_taken_for_compressed_audio(seed, level):
+    noise = np.random.default_rng(seed).normal(0, level, 5000).astype("<i2")
+    assert len(piped(noise.tobytes())) == len(noise)

@@ -14,6 +14,17 @@ def test_a_working_microphone_passes_with_its_quirks_noted():
         assert fact in report
 
 
+def test_only_the_chosen_channel_is_examined():
+    with UsbMicrophone() as usb:
+        with start_kws("doctor", "--seconds", 2, "--channel", 1, env=usb.env) as doctor:
+            doctor.expect("say a keyword")
+            usb.play(speech(["yes"]), gains=(0, 1))
+            assert doctor.finish() == 1
+        missing = run_kws("doctor", "--channel", 3, env=usb.env)
+    assert "only zeros" in "".join(doctor.out)
+    assert "FAIL there is no channel 3" in missing.stdout
+
+
 def test_a_muted_microphone_fails():
     with UsbMicrophone() as usb:
         done = run_kws("doctor", "--seconds", 1, env=usb.env)

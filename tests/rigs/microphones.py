@@ -79,9 +79,9 @@ class PulseMicrophone(_Rig):
 
 
 class UsbMicrophone(_Rig):
-    """The only device, named "usb": 48 kHz stereo and nothing else."""
+    """The only device: 48 kHz stereo and nothing else."""
 
-    def __init__(self):
+    def __init__(self, name="usb"):
         super().__init__()
         self._audio = self.folder / "audio.raw"
         source, library = Path(__file__).with_name("usb_microphone.c"), self.folder / "usb.so"
@@ -89,11 +89,16 @@ class UsbMicrophone(_Rig):
         subprocess.run(["cc", *flags, source, "-o", library, "-lasound"], check=True)
         (self.folder / "alsa.conf").write_text(
             f'pcm_type.usb_microphone {{ lib "{library}" }}\n'
-            f'pcm.usb {{ type usb_microphone file "{self._audio}" }}\n'
+            f'pcm.{name} {{ type usb_microphone file "{self._audio}" }}\n'
             # PortAudio 19.6 fails an assertion if, unlike on any real machine, every entry works.
             'pcm.absent { type usb_microphone file "" }\n'
         )
         self.plug_in()
+
+    def join(self, other):
+        """Have programs find the device of `other` too."""
+        with (self.folder / "alsa.conf").open("a") as settings:
+            settings.write((other.folder / "alsa.conf").read_text())
 
     def plug_in(self):
         self._audio.touch()
