@@ -156,6 +156,16 @@ def test_each_refusal_has_its_reason(load, exports):
     assert load(blob, miniature(SMALL_FRONT_END)).error == Error.FEATURES
 
 
+def test_values_whose_harm_the_sanitizers_seldom_see_are_refused(load, exports):
+    blob = exports[0][0]
+    word = np.frombuffer(blob, "<u4").tolist()
+    detector = word[9] // 4
+    network = detector + word[detector + 15] // 4
+    first_filter = network + word[network + 3 + 24] // 4
+    for at, value in [(network, word[network] - 1), (first_filter, 2**31 - 1)]:  # scratch, bias
+        assert load(with_word(blob, at, value)).error == Error.DAMAGED
+
+
 def test_a_changed_blob_is_refused_and_whatever_loads_runs_safely(tmp_path):
     def guarded(text):
         assert SHARE in text
