@@ -59,11 +59,11 @@ def _install(args: argparse.Namespace) -> Iterator[Finding]:
 
 
 def _microphone(args: argparse.Namespace) -> Iterator[Finding]:
-    from kws import Listener, Microphone, Spotter
+    from kws import Listener, Spotter
     from kws.audio.convert import Converter
     from kws.audio.health import Finding, examine
 
-    with Microphone(args.device, wait=False, channel=args.channel) as microphone:
+    with options.microphone(args, wait=False) as microphone:
         log.info("say a keyword in the next %d seconds", args.seconds)
         stream_format, frames = microphone.record_unconverted(args.seconds)
     yield Finding("ok", f"microphone: {stream_format}")

@@ -135,9 +135,7 @@ def _outputs(
 def _microphone(
     args: argparse.Namespace, spotter: Spotter, stack: ExitStack, metered: bool
 ) -> Iterator[Floats]:
-    from kws.audio.microphone import Microphone
-
-    microphone = Microphone(args.device, wait=not args.no_wait, channel=args.channel)
+    microphone = options.microphone(args, wait=not args.no_wait)
     _on_user_signals(microphone.mute, microphone.resume)
     stack.enter_context(microphone)
     log.info("listening to %s for %s", microphone, ", ".join(spotter.model.keywords))

@@ -4,8 +4,12 @@ import argparse
 import math
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from kws.errors import KwsError
+
+if TYPE_CHECKING:
+    from kws.audio.microphone import Microphone
 
 
 def whole_number(text: str) -> int:
@@ -83,3 +87,12 @@ def add_noise(parser: argparse.ArgumentParser) -> None:
 
 def add_rooms(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--rooms", type=Path, metavar="DIR", help="room impulse responses")
+
+
+def microphone(args: argparse.Namespace, wait: bool) -> "Microphone":
+    """The one that --device and --channel name. A command has no other use for PortAudio."""
+    from kws.audio import devices
+    from kws.audio.microphone import Microphone
+
+    devices.claim()
+    return Microphone(args.device, wait=wait, channel=args.channel)

@@ -31,13 +31,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from kws.audio.microphone import Microphone
     from kws.learning.recording import record_room, record_words, word_folder
     from kws.model import Model
 
     folders = [word_folder(args.folder, word) for word in args.words]
     frontend = Model.load().frontend
-    with Microphone(args.device, wait=False, channel=args.channel) as microphone:
+    with options.microphone(args, wait=False) as microphone:
         record_words(microphone, frontend, folders, args.takes, log.info)
         if args.room:
             log.info("Now the room: say nothing for %d seconds", args.room)

@@ -46,7 +46,8 @@ class Printer(Output):
 
     def _write(self, line: str) -> None:
         # Past sys.stdout, whose lock a blocked write would hold against the exit.
-        os.write(self._stdout, f"{self._prefix}{line}\n".encode())
+        # A label from a folder's name that is not UTF-8 gets its own bytes back.
+        os.write(self._stdout, f"{self._prefix}{line}\n".encode(errors="surrogateescape"))
 
 
 class Meter(Output):

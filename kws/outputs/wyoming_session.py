@@ -50,7 +50,7 @@ class Session:
         if Ping.is_type(event.type):
             return [Pong(Ping.from_event(event).text).event()]
         if AudioStop.is_type(event.type):
-            answers = self._report(self._spotter.flush())
+            answers = self._report(self._drain() + self._spotter.flush())
             if not self._detected:
                 answers.append(wake.NotDetected(self._request.context).event())
             self._start_stream()
@@ -86,6 +86,13 @@ class Session:
             return self._report(self._spotter.feed(samples))
         frames = samples.reshape(-1, chunk.channels) / np.float32(INT16_SCALE)
         return self._report(self._spotter.feed(self._convert(frames)))
+
+    def _drain(self) -> list[Detection]:
+        """The words in the audio that the converter has held back."""
+        if self._convert is None:
+            return []
+        nothing = np.empty((0, self._layout[2]), np.float32)
+        return self._spotter.feed(self._convert(nothing, last=True))
 
     def _report(self, detections: list[Detection]) -> list[Event]:
         names, context = self._request.names, self._request.context

@@ -2,6 +2,7 @@ import json
 import os
 import signal
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -43,6 +44,17 @@ def test_real_clips_played_into_a_microphone_are_printed(rig, setup, real_clips)
         assert kws.err[0].startswith("listening")
         assert setup in kws.err[0]
         assert json.loads(kws.out[0]).keys() == {"label", "time", "score"}
+
+
+def test_a_late_microphone_needs_no_child_process():
+    with UsbMicrophone() as usb:
+        usb.unplug()
+        with start_kws(*LISTEN, env=usb.env) as kws:
+            kws.expect("no microphone")
+            usb.plug_in()
+            kws.expect("listening")
+            threads = list(Path(f"/proc/{kws.pid}/task").iterdir())
+            assert {(thread / "children").read_text() for thread in threads} == {""}
 
 
 @pytest.mark.parametrize("backend", ["litert", "onnx"])

@@ -12,7 +12,7 @@ from rigs.microphones import as_int16
 from rigs.network import LAN, HomeNetwork
 from rigs.running import PATIENCE_S, start_kws, wait_until
 from rigs.speech import WORDS, speech
-from support import KWS, RATE_HZ, assert_refused, run_kws
+from support import KWS, RATE_HZ, assert_refused, run_kws, say
 from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.client import AsyncTcpClient
 from wyoming.error import Error
@@ -94,6 +94,13 @@ def test_not_detected_follows_only_the_end_of_a_stream_without_a_word(port):
 def test_other_rates_and_stereo_are_converted(port):
     frames = np.outer(soxr.resample(speech(), RATE_HZ, 44_100), (0, 1))
     assert names_in(ask(port, *stream(frames, rate_hz=44_100, channels=2))) == WORDS
+
+
+def test_audio_that_the_converter_holds_back_is_heard_at_the_end(port):
+    audio = np.pad(say("yes"), (15_840 - len(say("yes")), 0))  # it ends before the second hop
+    frames = np.outer(soxr.resample(audio, RATE_HZ, 48_000), (0, 1))
+    (answer,) = ask(port, *stream(frames, rate_hz=48_000, channels=2), AudioStop().event())
+    assert (answer.data["name"], answer.data["timestamp"]) == ("yes", 990)
 
 
 def test_a_hundred_streams_each_get_the_detections_they_would_alone(port):

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from rigs.running import start_kws, wait_until
 from rigs.speech import LISTEN, speech, speech_file
 from support import KWS
 
+from kws import Model
 from kws.outputs.terminal import Meter
 
 
@@ -81,3 +83,12 @@ def test_a_full_disk_is_an_error(tmp_path):
         done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
     assert done.returncode == 1
     assert "No space left" in done.stderr
+
+
+def test_a_label_from_a_latin_1_folder_is_printed_as_its_bytes(tmp_path):
+    model, word = Model.load(), b"s\xed".decode(errors="surrogateescape")
+    replace(model, keywords=(word, *model.keywords[1:])).save(tmp_path / "si.kws")
+    command = [*KWS, "listen", "--demo", "--model", tmp_path / "si.kws"]
+    done = subprocess.run(command, capture_output=True, check=False)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.split()[2] == b"s\xed"
