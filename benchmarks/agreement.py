@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kws.smoothing import Detection
+from kws.events import Detection
 
 
 @dataclass(frozen=True)

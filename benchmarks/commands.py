@@ -16,8 +16,8 @@ from pathlib import Path
 
 import soundfile
 
+from kws.data import corpus
 from kws.frontend import RATE_HZ
-from kws.training import corpus
 
 FEED = """
 import kws

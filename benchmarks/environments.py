@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from kws.firmware_host.installs import UV, base_requirements, cached_folder, run_step
+from installs import UV, base_requirements, cached_folder, run_step
 
 MICRO_WAKEWORD = "pymicro-wakeword==2.5.0"
 REQUIREMENTS = {

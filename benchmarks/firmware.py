@@ -17,6 +17,7 @@ from agreement import Agreement
 from kws.arrays import Floats
 from kws.audio.files import read_file
 from kws.backends import onnx, open_network
+from kws.data.corpus import Clip, find_clips
 from kws.evaluation.streams import WordStream, listen
 from kws.export.bundle import Job
 from kws.export.known_answers import reference_network
@@ -26,7 +27,6 @@ from kws.firmware_host.firmware import as_16_bit, built
 from kws.frontend import RATE_HZ
 from kws.model import Model
 from kws.spotter import Spotter
-from kws.training.corpus import Clip, find_clips
 from kws.windows import fit_clip
 
 SHORTEST_SLOT_S = 2  # of a clip in a WordStream
@@ -59,7 +59,7 @@ def report_clips(subject: Subject, clips: list[Clip]) -> None:
 
     model, frontend = subject.model, subject.model.frontend
     windows = [as_16_bit(fit_clip(read_file(c.path), frontend.window_samples)) for c in clips]
-    features = np.array([frontend.codes(window) for window in windows])
+    features = np.array([frontend.features(window) for window in windows])
     with built(subject.folder / "c", BOARDS["host"]) as firmware:
         c_features = firmware.features(windows)
         c_scores, _ = firmware.scores(c_features)
@@ -102,7 +102,7 @@ def report_board(subject: Subject, board: str, audio: Floats) -> None:
     with built(subject.folder / "c", BOARDS[board]) as firmware:
         heard, flash_bytes = firmware.listen([audio]), firmware.flash_bytes()
         paced = firmware.listen([audio[: PACED_S * RATE_HZ]], in_steps=False)
-        _, alone = firmware.scores(frontend.codes(audio[: frontend.window_samples])[None])
+        _, alone = firmware.scores(frontend.features(audio[: frontend.window_samples])[None])
     cost = heard.cost
     features = cost.feed_instructions / heard.seconds
     window = cost.step_instructions / cost.windows  # the network, and the rest of the detector

@@ -52,7 +52,7 @@ OPEN_MICROPHONE = "import sounddevice; stream = sounddevice.RawInputStream(chann
 
 
 @dataclass(frozen=True)
-class Plan:
+class Workload:
     flat_out_rounds: int = 15
     live_rounds: int = 3
     live_s: int = 5
@@ -155,12 +155,12 @@ def measure_live(engine: str, microphone: PulseMicrophone, speech: np.ndarray) -
 
 
 def measure_listeners(
-    microphone: PulseMicrophone, speech: np.ndarray, plan: Plan
+    microphone: PulseMicrophone, speech: np.ndarray, workload: Workload
 ) -> dict[str, Live]:
     runs = {engine: [] for engine in LISTENERS}
-    for piece in np.array_split(speech, plan.live_rounds):
+    for piece in np.array_split(speech, workload.live_rounds):
         for engine, found in runs.items():
-            heard = piece[: round((SETTLE_S + plan.live_s) * RATE_HZ)]
+            heard = piece[: round((SETTLE_S + workload.live_s) * RATE_HZ)]
             found.append(measure_live(engine, microphone, heard))
     return {
         engine: Live(
@@ -237,29 +237,29 @@ def main() -> None:
     parser.add_argument("--chart", type=Path, default=ROOT / "docs/performance.svg", metavar="SVG")
     parser.add_argument("--quick", action="store_true", help="a short, rough run with no chart")
     args = parser.parse_args()
-    plan = Plan(2, 1, 3, 3, 1) if args.quick else Plan()
+    workload = Workload(2, 1, 3, 3, 1) if args.quick else Workload()
 
-    speech = running_speech(args.speech, (plan.flat_out_rounds + 1) * ROUND_S)
+    speech = running_speech(args.speech, (workload.flat_out_rounds + 1) * ROUND_S)
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         speech.tofile(scratch / "speech.raw")
         print("flat out", file=sys.stderr)
-        flat_out = measure_flat_out(scratch / "speech.raw", plan.flat_out_rounds)
+        flat_out = measure_flat_out(scratch / "speech.raw", workload.flat_out_rounds)
         print("on the microphone", file=sys.stderr)
         with PulseMicrophone() as microphone:
-            live = measure_listeners(microphone, speech, plan)
-            start_s = measure_start(microphone, scratch, plan.start_rounds)
+            live = measure_listeners(microphone, speech, workload)
+            start_s = measure_start(microphone, scratch, workload.start_rounds)
             bare_mb = measure_memory(bare_command(scratch), microphone)
             opened_mb = measure_memory(bare_command(scratch, OPEN_MICROPHONE), microphone)
         print("on a long file", file=sys.stderr)
-        hour_s, file_memory_mb = measure_file(speech, scratch, plan.file_hours)
+        hour_s, file_memory_mb = measure_file(speech, scratch, workload.file_hours)
 
     facts = [
         cpu_ratios(flat_out, live),
         f"A {BARE} is ready in {start_s[BARE]:.3f} s and takes {bare_mb:.1f} MB, "
         f"or {opened_mb:.1f} MB once it opens the microphone. "
         f"`kws listen` takes {start_s['kws'] / start_s[BARE]:.1f} times as long to be ready.",
-        f"On a {plan.file_hours:g}-hour file, `kws listen` takes {hour_s:.2f} s "
+        f"On a {workload.file_hours:g}-hour file, `kws listen` takes {hour_s:.2f} s "
         f"for each hour of audio, and {file_memory_mb:.1f} MB.",
     ]
     machine = describe_machine()

@@ -6,12 +6,12 @@ import sys
 import tempfile
 from pathlib import Path
 
+from emulated_pi import CORES, run_python
 from environments import MICRO_WAKEWORD
 from running_speech import add_speech_option, running_speech
 
 from kws.bench.latency import STAGES
 from kws.bench.tables import table
-from kws.firmware_host.pi import CORES, run_python
 
 HERE = Path(__file__).parent
 PEER = "pymicro-wakeword"

@@ -8,8 +8,9 @@ from peers_chart import INK, OURS, STYLE
 
 from kws import Spotter, read_file
 from kws.audio.files import DEMO
+from kws.detectors.smoother import Candidate
 from kws.frontend import RATE_HZ
-from kws.smoothing import SCORE_STEPS, Candidate
+from kws.scores import SCORE_STEPS
 from kws.windows import Grid
 
 OUT = Path(__file__).parents[1] / "docs/listening.png"
@@ -28,7 +29,7 @@ def main() -> None:
         sound, scores = figure.subplots(2, sharex=True)
         extent = (0, len(samples) / RATE_HZ, 0, frontend.bands)
         sound.imshow(
-            frontend.codes(samples).T, "Blues", aspect="auto", origin="lower", extent=extent
+            frontend.features(samples).T, "Blues", aspect="auto", origin="lower", extent=extent
         )
         sound.set(ylabel="log-mel", yticks=[])
         heights = [max(one.scores) / SCORE_STEPS for one in candidates]

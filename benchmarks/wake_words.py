@@ -18,9 +18,9 @@ import numpy as np
 from environments import python_for
 
 from kws import Detection, Spotter
+from kws.data import corpus
 from kws.evaluation import conditions, streams
 from kws.frontend import RATE_HZ
-from kws.training import corpus
 
 # Reads 16-bit audio from standard input, and prints the time of each event.
 PEER = """
@@ -71,16 +71,16 @@ def measure(hear: Hear, word: str, data: Path) -> list[str]:
     ]
 
 
-def arguments(lesson: str, word: str, data: Path, folder: Path) -> list[object]:
-    if lesson == "text":
+def arguments(source: str, word: str, data: Path, folder: Path) -> list[object]:
+    if source == "text":
         return ["--say", word.replace("_", " ")]
     takes = corpus.audio_files(data / "wake_words/train" / word)
     (folder / word).mkdir()
     for index in np.random.default_rng(1).permutation(len(takes))[
-        : 10 if lesson == "ten" else None
+        : 10 if source == "ten" else None
     ]:
         (folder / word / takes[index].name).symlink_to(takes[index].resolve())
-    if lesson == "ten":
+    if source == "ten":
         return [folder]
     return [
         folder,
@@ -94,10 +94,10 @@ def arguments(lesson: str, word: str, data: Path, folder: Path) -> list[object]:
 
 
 def main() -> None:
-    lessons = {"all": "all takes, speech and noise", "ten": "10 takes", "text": "text alone"}
+    sources = {"all": "all takes, speech and noise", "ten": "10 takes", "text": "text alone"}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--rows", nargs="+", choices=[*lessons, "peer"], default=[*lessons, "peer"])
+    parser.add_argument("--rows", nargs="+", choices=[*sources, "peer"], default=[*sources, "peer"])
     args = parser.parse_args()
 
     def row(*cells: str) -> None:
@@ -105,16 +105,16 @@ def main() -> None:
 
     row("word", "learned from", "quiet", "noisy", "false accepts an hour", "other words", "time")
     row(*["---"] * 7)
-    for lesson in (name for name in args.rows if name in lessons):
+    for source in (name for name in args.rows if name in sources):
         for word in corpus.word_folders(args.data / "wake_words/train").values():
             with tempfile.TemporaryDirectory() as name:
                 model, started = Path(name, "model.kws"), time.monotonic()
-                given = [*arguments(lesson, word, args.data, Path(name)), "--out", model]
+                given = [*arguments(source, word, args.data, Path(name)), "--out", model]
                 command = [sys.executable, "-m", "kws", "learn", *map(str, given)]
                 subprocess.run(command, check=True, stdout=sys.stderr)
                 took = f"{time.monotonic() - started:.0f} s"
                 cells = measure(partial(kws_hears, model, word), word, args.data)
-            row(word.replace("_", " "), lessons[lesson], *cells, took)
+            row(word.replace("_", " "), sources[source], *cells, took)
     if "peer" in args.rows:
         row("alexa", "pymicro-wakeword's own model", *measure(peer_hears, "alexa", args.data), "")
 

@@ -1,9 +1,7 @@
 """Quantize a model's float network, check what that cost, and set its thresholds."""
 
 import logging
-import tempfile
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
@@ -12,17 +10,15 @@ from kws.calibration.onnx_network import to_onnx
 from kws.calibration.quantize import to_tflite
 from kws.calibration.selection import calibration_set
 from kws.calibration.thresholds import set_thresholds
+from kws.data.dataset import Dataset
+from kws.data.segments import Segment
 from kws.errors import KwsError
 from kws.graph import Graph
 from kws.model import Model
-from kws.smoothing import SCORE_STEPS
-from kws.training import corpus, networks
-from kws.training.material import Material, Sources, prepare
-from kws.training.stretches import Stretch
+from kws.scores import SCORE_STEPS
+from kws.training import networks
 
 log = logging.getLogger(__name__)
-
-_CLIPS_PER_WORD = 100  # the calibration set takes fewer than this
 
 
 @dataclass(frozen=True)
@@ -31,18 +27,18 @@ class Targets:
     most_loss_points: float = 1.0
 
 
-def quantized(model: Model, material: Material, most_loss_points: float) -> Model:
+def quantized(model: Model, dataset: Dataset, most_loss_points: float) -> Model:
     network = networks.float_network(model)
-    windows, record = calibration_set(material)
+    windows, record = calibration_set(dataset)
     tflite = to_tflite(network, windows)
     model = replace(model, tflite=tflite, onnx=to_onnx(tflite))
 
     run_float, run_int8 = networks.predictor(network), open_network(model)
     float_guesses, int8_guesses = [], []
-    for batch in material.validation_batches():
+    for batch in dataset.validation_batches():
         float_guesses += run_float(batch).argmax(axis=1).tolist()
         int8_guesses += [run_int8(window).argmax() for window in batch]
-    truth = material.validation_labels
+    truth = dataset.validation_labels
     before, after = (float(np.mean(truth == guesses)) for guesses in (float_guesses, int8_guesses))
     log.info(
         "validation accuracy on %d clips: float %.2f%%, int8 %.2f%%",
@@ -70,45 +66,29 @@ def quantized(model: Model, material: Material, most_loss_points: float) -> Mode
 
 
 def with_thresholds(
-    model: Model, material: Material, speech: list[Stretch], per_hour: float, again: bool = False
+    model: Model, dataset: Dataset, speech: list[Segment], per_hour: float, again: bool = False
 ) -> Model:
     smoothing, record = set_thresholds(model, speech, per_hour, again)
     pairs = zip(model.keywords, smoothing.thresholds, strict=True)
-    log.info("thresholds amid talk: %s", ", ".join(f"{word} {score:.2f}" for word, score in pairs))
-    log.info("threshold in calm: %.2f at most", smoothing.calm_threshold)
-    calm = tuple(min(smoothing.calm_threshold, score) for score in smoothing.thresholds)
-    reached = _share_reaching(model, material, calm)
+    log.info(
+        "thresholds in background speech: %s",
+        ", ".join(f"{word} {score:.2f}" for word, score in pairs),
+    )
+    log.info("threshold in quiet: %.2f at most", smoothing.quiet_threshold)
+    quiet = tuple(min(smoothing.quiet_threshold, score) for score in smoothing.thresholds)
+    reached = _share_reaching(model, dataset, quiet)
     remedy = "; for more, raise --false-accepts-per-hour or train longer" if reached < 0.9 else ""
     log.info("%.0f%% of validation keywords reach their threshold%s", 100 * reached, remedy)
     return replace(model, smoothing=smoothing, provenance=model.provenance | {"thresholds": record})
 
 
-def _share_reaching(model: Model, material: Material, thresholds: tuple[float, ...]) -> float:
+def _share_reaching(model: Model, dataset: Dataset, thresholds: tuple[float, ...]) -> float:
     """What the thresholds cost: roughly the recall to expect."""
     network = open_network(model)
-    windows = (window for batch in material.validation_batches() for window in batch)
+    windows = (window for batch in dataset.validation_batches() for window in batch)
     reached = [
         int(network(window)[label]) + 128 >= thresholds[label] * SCORE_STEPS
-        for window, label in zip(windows, material.validation_labels, strict=True)
+        for window, label in zip(windows, dataset.validation_labels, strict=True)
         if label < len(thresholds)
     ]
     return sum(reached) / max(1, len(reached))
-
-
-def recalibrate(model: Model, data: Path, speech: Path | None, targets: Targets) -> Model:
-    """Calibrate on other audio. Without `speech`, the thresholds stay as they are."""
-    stretches = [*map(Stretch, corpus.part_of(speech, corpus.VALIDATION))] if speech else []
-    with tempfile.TemporaryDirectory(prefix="kws-") as cache:
-        material = prepare(
-            Sources(data, speech),
-            model.keywords,
-            model.frontend,
-            Path(cache),
-            most_per_word=_CLIPS_PER_WORD,
-        )
-        model = quantized(model, material, targets.most_loss_points)
-        if speech:
-            model = with_thresholds(
-                model, material, stretches, targets.false_accepts_per_hour, again=True
-            )
-    return model

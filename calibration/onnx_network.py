@@ -10,7 +10,7 @@ import numpy as np
 import onnx
 from onnx import helper
 
-from kws.graph import Graph, Operator, Tensor
+from kws.graph import Graph, Operator, QuantizedTensor
 
 _OPSET, _IR_VERSION = 17, 8
 _TO_CHANNELS_FIRST, _TO_CHANNELS_LAST = (0, 3, 1, 2), (0, 2, 3, 1)
@@ -26,7 +26,7 @@ _OPERATORS = {
 
 
 def to_onnx(flatbuffer: bytes) -> bytes:
-    """int8 `codes` in, int8 `scores` out, shaped as in the flatbuffer."""
+    """int8 features (`codes`) in, int8 `scores` out, shaped as in the flatbuffer."""
     graph = Graph.read(flatbuffer)
     graph.require(_OPERATORS, "the ONNX export")
     writer = _Writer(graph.input)
@@ -50,7 +50,7 @@ def to_onnx(flatbuffer: bytes) -> bytes:
 class _Writer:
     """Each method adds nodes and returns their result's name. Images are kept channels first."""
 
-    def __init__(self, source: Tensor) -> None:
+    def __init__(self, source: QuantizedTensor) -> None:
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[onnx.TensorProto] = []
         self._fresh = (f"t{number}" for number in itertools.count())
@@ -74,28 +74,28 @@ class _Writer:
         real = self._real(source)
         if kind in ("Add", "Softmax"):
             return self._node(kind, real, *map(self._real, others))
-        sweep = dict(zip(("kernel_shape", "strides", "pads"), operator.sweep, strict=True))
-        real = self._node(kind, real, *self._parameters(*others), **sweep)
+        sliding = dict(zip(("kernel_shape", "strides", "pads"), operator.sliding, strict=True))
+        real = self._node(kind, real, *self._parameters(*others), **sliding)
         if kind == "AveragePool":
-            # A mean of six values is often a half, which TFLite rounds away from code zero.
-            code_zero = self._constant(-source.zero_point * source.scale, np.float32)
-            hair = self._constant(source.scale / 4 / np.prod(sweep["kernel_shape"]), np.float32)
-            side = self._node("Sign", self._node("Sub", real, code_zero))
+            # A mean of six values is often a half, which TFLite rounds away from int8 zero.
+            int8_zero = self._constant(-source.zero_point * source.scale, np.float32)
+            hair = self._constant(source.scale / 4 / np.prod(sliding["kernel_shape"]), np.float32)
+            side = self._node("Sign", self._node("Sub", real, int8_zero))
             return self._node("Add", real, self._node("Mul", side, hair))
         return real
 
-    def _reshaped(self, tensor: Tensor, shape: tuple[int, ...]) -> str:
+    def _reshaped(self, tensor: QuantizedTensor, shape: tuple[int, ...]) -> str:
         name = self._int8[tensor]
         if len(tensor.shape) == 4:
             name = self._node("Transpose", name, perm=_TO_CHANNELS_LAST)
         name = self._node("Reshape", name, self._constant(shape, np.int64))
         return self._node("Transpose", name, perm=_TO_CHANNELS_FIRST) if len(shape) == 4 else name
 
-    def _real(self, tensor: Tensor, int8: str | None = None) -> str:
+    def _real(self, tensor: QuantizedTensor, int8: str | None = None) -> str:
         name = int8 or self._int8[tensor]
         return self._node("DequantizeLinear", name, *self._quantization(tensor))
 
-    def _parameters(self, *tensors: Tensor) -> list[str]:
+    def _parameters(self, *tensors: QuantizedTensor) -> list[str]:
         """Weights, then a bias if there is one."""
         names = []
         for tensor, dtype in zip(tensors, ("i1", "<i4"), strict=False):
@@ -105,7 +105,7 @@ class _Writer:
             names.append(self._node("DequantizeLinear", *inputs, axis=0))
         return names
 
-    def _quantization(self, tensor: Tensor, dtype: str = "i1") -> tuple[str, str]:
+    def _quantization(self, tensor: QuantizedTensor, dtype: str = "i1") -> tuple[str, str]:
         scales = np.squeeze(tensor.scales)
         zero_points = np.full(scales.shape, tensor.zero_point)
         return self._constant(scales, np.float32), self._constant(zero_points, dtype)

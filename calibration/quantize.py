@@ -6,18 +6,18 @@ import logging
 import warnings
 from collections.abc import Iterator
 
-from kws.arrays import Codes
-from kws.quiet import native_stderr_hidden
+from kws.arrays import Features
+from kws.native_stderr import native_stderr_hidden
 from kws.training.framework import tf
 from kws.training.networks import KerasModel, as_input
 
 
-def to_tflite(network: KerasModel, calibration: Codes) -> bytes:
-    """Static batch of one, int8 codes in, int8 softmax out."""
+def to_tflite(network: KerasModel, calibration: Features) -> bytes:
+    """Static batch of one, int8 features in, int8 softmax out."""
     from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
-    def scores(codes: object) -> object:
-        return tf.identity(tf.nn.softmax(network(codes, training=False)), name="scores")
+    def scores(features: object) -> object:
+        return tf.identity(tf.nn.softmax(network(features, training=False)), name="scores")
 
     signature = tf.TensorSpec((1, *network.input_shape[1:]), name="codes")
     with _hushed():

@@ -13,54 +13,54 @@ from dataclasses import replace
 import numpy as np
 
 from kws.arrays import Floats
+from kws.data.acoustics import at_speed
+from kws.data.segments import Segment
 from kws.errors import KwsError
-from kws.evaluation.replay import Recording, record
+from kws.evaluation.replay import ScoreTrace, trace_scores
 from kws.frontend import RATE_HZ
 from kws.model import Model
-from kws.smoothing import Smoothing
-from kws.training.acoustics import at_speed
-from kws.training.stretches import Stretch
+from kws.smoothing import UNCALIBRATED, Smoothing
 from kws.windows import SHORTEST_HOP_S
 
 log = logging.getLogger(__name__)
 
-UNCALIBRATED = 0.8
 LOWEST, HIGHEST = 0.5, 0.99
 _HIGHEST_GUESS = 0.88  # recall falls steeply above this, so only counted events may push past it
-CALM = 0.72  # at one false accept an hour; any lower, and 1% of commands fire a wrong word
+# At one false accept an hour. Any lower, and 1% of commands fire a wrong word.
+QUIET_THRESHOLD = 0.72
 _SPEEDS = (1.0, 0.9, 1.1)  # other speeds stand in for other speakers
 _WEAK_LOG_ODDS, _LOG_ODDS_STEP = -1.0, 0.25
 _PRIOR_SLOPE, _PRIOR_EVENTS = 0.7, 5
 _EVENTS_FOR_CONFIDENCE = 3  # the rule of three: no event in 3/r hours shows a rate under r
 
 
-def scan_speech(model: Model, speech: Sequence[Stretch]) -> list[Recording]:
+def scan_speech(model: Model, speech: Sequence[Segment]) -> list[ScoreTrace]:
     """The audio as it is, then at other speeds."""
 
     def audio(speed: float) -> Iterator[Floats]:
-        for stretch in speech:
-            for piece in filter(np.any, stretch.pieces()):  # a muted microphone is no evidence
+        for segment in speech:
+            for piece in filter(np.any, segment.pieces()):  # a muted microphone is no evidence
                 yield piece if speed == 1 else at_speed(piece, speed)
 
     # The shortest hop scores every window, so no hop can do worse.
-    return [record(model, audio(speed), SHORTEST_HOP_S) for speed in _SPEEDS]
+    return [trace_scores(model, audio(speed), SHORTEST_HOP_S) for speed in _SPEEDS]
 
 
 def set_thresholds(
-    model: Model, speech: Sequence[Stretch], per_hour: float, again: bool = False
+    model: Model, speech: Sequence[Segment], per_hour: float, again: bool = False
 ) -> tuple[Smoothing, dict[str, object]]:
     """Smoothing that aims at `per_hour` false accepts on `speech`, and a record of the evidence.
 
     If the model is being calibrated `again`, only audio that can confirm the rate lowers anything.
     """
-    recordings = scan_speech(model, speech)
-    hours = recordings[0].samples / RATE_HZ / 3600
+    traces = scan_speech(model, speech)
+    hours = traces[0].samples / RATE_HZ / 3600
     if not speech:
         log.warning("no running speech (--speech) to set thresholds on: they are a guess")
         return replace(model.smoothing, thresholds=(UNCALIBRATED,) * len(model.keywords)), {}
     if not hours:
-        raise KwsError("--speech has no sound to set thresholds on: give recordings of talk")
-    smoothing = fit_thresholds(model, recordings, per_hour)
+        raise KwsError("--speech has no sound to set thresholds on: give recordings of speech")
+    smoothing = fit_thresholds(model, traces, per_hour)
     if hours * per_hour < _EVENTS_FOR_CONFIDENCE:
         log.warning(
             "%.2f hours of audio is too short to confirm %g false accepts an hour (that takes "
@@ -70,7 +70,7 @@ def set_thresholds(
         )
         if again:
             smoothing = _no_looser(smoothing, model.smoothing)
-    events = len(recordings[0].detections(model.keywords, smoothing))
+    events = len(traces[0].detections(model.keywords, smoothing))
     return smoothing, {
         "false_accepts_per_hour": per_hour,
         "hours": round(hours, 3),
@@ -80,22 +80,22 @@ def set_thresholds(
 
 def _no_looser(fitted: Smoothing, old: Smoothing) -> Smoothing:
     thresholds = tuple(map(max, fitted.thresholds, old.thresholds))
-    calm = max(fitted.calm_threshold, min(old.calm_threshold, max(old.thresholds)))
-    return replace(old, thresholds=thresholds, calm_threshold=calm)
+    quiet = max(fitted.quiet_threshold, min(old.quiet_threshold, max(old.thresholds)))
+    return replace(old, thresholds=thresholds, quiet_threshold=quiet)
 
 
-def fit_thresholds(model: Model, recordings: list[Recording], per_hour: float) -> Smoothing:
+def fit_thresholds(model: Model, traces: list[ScoreTrace], per_hour: float) -> Smoothing:
     keywords = model.keywords
-    allowed = per_hour * sum(recording.samples for recording in recordings) / RATE_HZ / 3600
+    allowed = per_hour * sum(trace.samples for trace in traces) / RATE_HZ / 3600
 
     def at(log_odds: Floats) -> Smoothing:
         scores = np.broadcast_to(1 / (1 + np.exp(-log_odds)), len(keywords))
         thresholds = tuple(scores.round(4).tolist())
-        return replace(model.smoothing, thresholds=thresholds, calm_threshold=1.0)
+        return replace(model.smoothing, thresholds=thresholds, quiet_threshold=1.0)
 
     def counts(log_odds: Floats) -> Floats:
         smoothing = at(log_odds)
-        heard = [d.label for one in recordings for d in one.detections(keywords, smoothing)]
+        heard = [d.label for one in traces for d in one.detections(keywords, smoothing)]
         return np.array([heard.count(word) for word in keywords], np.float32)
 
     levels = np.arange(_WEAK_LOG_ODDS, _log_odds(HIGHEST), _LOG_ODDS_STEP, dtype=np.float32)
@@ -123,22 +123,22 @@ def fit_thresholds(model: Model, recordings: list[Recording], per_hour: float) -
     if counts(log_odds).sum() > allowed:
         log.warning("even the highest thresholds give more false accepts than asked: train longer")
     smoothing = replace(at(log_odds), log_odds_per_decade=round(slope * math.log(10), 3))
-    return _eased_in_calm(keywords, smoothing, recordings, per_hour)
+    return _with_quiet_threshold(keywords, smoothing, traces, per_hour)
 
 
-def _eased_in_calm(
-    keywords: Sequence[str], strict: Smoothing, recordings: list[Recording], per_hour: float
+def _with_quiet_threshold(
+    keywords: Sequence[str], strict: Smoothing, traces: list[ScoreTrace], per_hour: float
 ) -> Smoothing:
-    """With the lowest calm threshold that adds no event to those in `recordings`."""
+    """With the lowest quiet threshold that adds no event to those in `traces`."""
 
     def at(log_odds: float) -> Smoothing:
-        return replace(strict, calm_threshold=round(1 / (1 + math.exp(-log_odds)), 4))
+        return replace(strict, quiet_threshold=round(1 / (1 + math.exp(-log_odds)), 4))
 
     def events(smoothing: Smoothing) -> int:
-        return sum(len(one.detections(keywords, smoothing)) for one in recordings)
+        return sum(len(one.detections(keywords, smoothing)) for one in traces)
 
-    # Talk holds few pauses, so it cannot show how low is safe: a stricter rate raises the floor.
-    floor = _log_odds(CALM) - strict.log_odds_per_decade * min(0, math.log10(per_hour))
+    # Speech has too few pauses to show how low is safe, so a stricter rate raises the floor.
+    floor = _log_odds(QUIET_THRESHOLD) - strict.log_odds_per_decade * min(0, math.log10(per_hour))
     allowed = events(strict)
     return at(_least(lambda low: events(at(low)) <= allowed, floor, max(floor, _log_odds(HIGHEST))))
 

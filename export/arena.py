@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from kws.graph import Graph, Tensor
+from kws.graph import Graph, QuantizedTensor
 
 
 @dataclass(frozen=True)
 class Arena:
-    offsets: dict[Tensor, int]
+    offsets: dict[QuantizedTensor, int]
     size_bytes: int
 
     @classmethod
@@ -22,7 +22,7 @@ class Arena:
                 born = min(lives.get(owner[tensor], {step}))
                 lives[owner[tensor]] = set(range(born, step + 1))
 
-        placed: dict[Tensor, int] = {}
+        placed: dict[QuantizedTensor, int] = {}
         for tensor in sorted(lives, key=lambda tensor: -tensor.size):
             offset = 0
             for other in sorted(placed, key=placed.__getitem__):

@@ -6,7 +6,7 @@ import onnx.parser
 from numpy.typing import NDArray
 
 from kws.export.bundle import Job
-from kws.frontend import CODE_AT_0_DB, CODES_PER_DB, SILENT_CODE
+from kws.frontend import FEATURE_AT_0_DB, SILENT_FEATURE, STEPS_PER_DB
 
 _AROUND_THE_NETWORK = """
 kws (float[1, {samples}] audio) => (float[1, {labels}] probabilities) {{
@@ -30,9 +30,11 @@ def with_front_end(network: bytes, job: Job) -> bytes:
         "step": np.array(frontend.step_samples, np.int64),
         "hann": frontend.hann,
         "filters": frontend.filters.T,
-        "floor": np.array(10 ** ((SILENT_CODE - CODE_AT_0_DB) / CODES_PER_DB / 10), np.float32),
-        "nepers_per_code": np.array(np.log(10) / 10 / CODES_PER_DB, np.float32),
-        "code_at_0_db": np.array(CODE_AT_0_DB, np.int8),
+        "floor": np.array(
+            10 ** ((SILENT_FEATURE - FEATURE_AT_0_DB) / STEPS_PER_DB / 10), np.float32
+        ),
+        "nepers_per_code": np.array(np.log(10) / 10 / STEPS_PER_DB, np.float32),
+        "code_at_0_db": np.array(FEATURE_AT_0_DB, np.int8),
         "score_scale": np.array(output.scale, np.float32),
         "score_zero_point": np.array(output.zero_point, np.int8),
     }

@@ -8,8 +8,8 @@ from pathlib import Path
 from kws import __version__
 from kws.export.blob import BLOB_FORMAT
 from kws.export.bundle import TEMPLATES, Bundle, Files, Job
-from kws.frontend import CODE_AT_0_DB, CODES_PER_DB, RATE_HZ
-from kws.graph import Tensor
+from kws.frontend import FEATURE_AT_0_DB, RATE_HZ, STEPS_PER_DB
+from kws.graph import QuantizedTensor
 
 MANIFEST = "model.json"
 
@@ -60,8 +60,8 @@ def _manifest(job: Job, target: str, bundle: Bundle) -> str:
             "frame_samples": frontend.frame_samples,
             "step_samples": frontend.step_samples,
             "bands": frontend.bands,
-            "codes_per_db": CODES_PER_DB,
-            "code_at_0_db": CODE_AT_0_DB,
+            "codes_per_db": STEPS_PER_DB,
+            "code_at_0_db": FEATURE_AT_0_DB,
             "mel_filters": [
                 {"first_bin": first, "weights": weights} for first, weights in job.mel_bands
             ],
@@ -73,7 +73,7 @@ def _manifest(job: Job, target: str, bundle: Bundle) -> str:
         },
         "smoothing": {
             "thresholds": smoothing.thresholds,
-            "calm_threshold": smoothing.calm_threshold,
+            "calm_threshold": smoothing.quiet_threshold,
             "mean_ticks": smoothing.mean_ticks,
             "gate": smoothing.gate,
             "release": smoothing.release,
@@ -86,7 +86,7 @@ def _manifest(job: Job, target: str, bundle: Bundle) -> str:
     return json.dumps(manifest, indent=1) + "\n"
 
 
-def _quantization(tensor: Tensor) -> dict[str, object]:
+def _quantization(tensor: QuantizedTensor) -> dict[str, object]:
     return {
         "dtype": "int8",
         "shape": tensor.shape,

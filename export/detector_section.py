@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kws import talk
 from kws.backends import Network
+from kws.detectors import background
 from kws.export.blob import Packer, Section, SectionKind, buffer_bytes
 from kws.export.bundle import Job
 from kws.export.known_answers import known_events, known_scores
@@ -35,10 +35,10 @@ def detector_section(job: Job, network: Section, stand_in: Network) -> DetectorS
         smoothing.release_steps,
         smoothing.hold_ticks,
         smoothing.refractory_ticks,
-        talk.SPEECH_SCORE,
-        talk.least_talk_ticks(grid, window_frames),
-        talk.MARGIN_CODES,
-        talk.TICKS_PER_CODE,
+        background.SPEECH_SCORE,
+        background.least_speech_ticks(grid, window_frames),
+        background.MARGIN_STEPS,
+        background.TICKS_PER_STEP,
         seed,
         *known_events(job),
         packer.add_array("u4", labels),

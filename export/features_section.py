@@ -10,7 +10,7 @@ from kws.errors import KwsError
 from kws.export.blob import Packer, Section, SectionKind, buffer_bytes
 from kws.export.bundle import Job
 from kws.export.known_answers import known_features
-from kws.frontend import CODE_AT_0_DB, CODES_PER_DB, RATE_HZ, FrontEnd
+from kws.frontend import FEATURE_AT_0_DB, RATE_HZ, STEPS_PER_DB, FrontEnd
 
 
 def backlog_frames(frontend: FrontEnd) -> int:
@@ -51,7 +51,7 @@ def _mel_filters(job: Job) -> tuple[bytes, list[int]]:
     bands, roots = b"", []
     for first_bin, weights in job.mel_bands:
         peak = max(weights, default=1)
-        offset = _q16_steps(peak / power_gain) + (CODE_AT_0_DB << 16)
+        offset = _q16_steps(peak / power_gain) + (FEATURE_AT_0_DB << 16)
         bands += struct.pack("<2Hi", first_bin, len(weights), offset)
         roots += _q31(np.sqrt(np.divide(weights, peak)))
     return bands, roots
@@ -63,4 +63,4 @@ def _q31(fractions: ArrayLike) -> list[int]:
 
 def _q16_steps(power: float) -> int:
     """A power, in the half decibels of the features."""
-    return round(CODES_PER_DB * 10 * math.log10(power) * 2**16)
+    return round(STEPS_PER_DB * 10 * math.log10(power) * 2**16)

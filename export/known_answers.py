@@ -3,11 +3,12 @@
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
-from kws.arrays import Codes, Indices
+from kws.arrays import Features, Indices, Scores
 from kws.backends import Network
+from kws.detectors.smoother import Candidate, Smoother
 from kws.export.bundle import Job
 from kws.frontend import INT16_SCALE, FrontEnd
-from kws.smoothing import SCORE_STEPS, Candidate, Smoother
+from kws.scores import SCORE_STEPS
 
 _SEEDS_TRIED = 16
 _RAMP_TICKS = range(1, 300)
@@ -20,22 +21,22 @@ def reference_network(flatbuffer: bytes) -> Network:
     )
     interpreter.allocate_tensors()
 
-    def run(window: Codes) -> Codes:
+    def run(window: Features) -> Scores:
         interpreter.tensor(interpreter.get_input_details()[0]["index"])().flat = window
         interpreter.invoke()
-        scores: Codes = interpreter.get_tensor(interpreter.get_output_details()[0]["index"])[0]
+        scores: Scores = interpreter.get_tensor(interpreter.get_output_details()[0]["index"])[0]
         return scores
 
     return run
 
 
-def known_features(frontend: FrontEnd) -> Codes:
+def known_features(frontend: FrontEnd) -> Features:
     samples = (_noise(0, frontend.frame_samples) / INT16_SCALE).astype(np.float32)
-    features: Codes = frontend.codes(samples)[0]
+    features: Features = frontend.features(samples)[0]
     return features
 
 
-def known_scores(network: Network, inputs: int) -> tuple[int, Codes]:
+def known_scores(network: Network, inputs: int) -> tuple[int, Scores]:
     """A seed, and the scores of its noise. The least sure answer shows the smallest errors."""
     answers = [network((_noise(seed, inputs) >> 8).astype(np.int8)) for seed in range(_SEEDS_TRIED)]
     seed = int(np.max(answers, axis=1).argmin())

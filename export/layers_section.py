@@ -9,7 +9,7 @@ import numpy as np
 from kws.errors import KwsError
 from kws.export.arena import Arena
 from kws.export.blob import NetworkKind, Packer, Section, buffer_bytes
-from kws.graph import Graph, Operator, Sweep, Tensor
+from kws.graph import Graph, Operator, QuantizedTensor, Sliding
 
 # The KWS_KERNEL_ constants of kws_kernels.h.
 _KERNELS = {
@@ -51,17 +51,17 @@ def layers_section(graph: Graph) -> Section:
 def _layer(packer: Packer, operator: Operator, arena: Arena) -> bytes:
     source, result = operator.inputs[0], operator.output
     _require(operator, operator.activation == "NONE" or result.zero_point == -128, "an offset ReLU")
-    other, sweep, filters = b"", Sweep((1, 1), (1, 1), (0, 0)), _Filters()
+    other, sliding, filters = b"", Sliding((1, 1), (1, 1), (0, 0)), _Filters()
     scales = [0.0, 0.0, 0.0]  # of the input, the other term and the output
     work_per_output = _WORK_PER_OUTPUT + operator.macs // result.size
     match operator.name:
         case "CONV_2D":
-            sweep, filters = operator.sweep, _filters(packer, operator)
+            sliding, filters = operator.sliding, _filters(packer, operator)
         case "FULLY_CONNECTED":
             filters = _filters(packer, operator)
         case "AVERAGE_POOL_2D" | "MAX_POOL_2D":
-            sweep = operator.sweep
-            work_per_output += _WORK_PER_POOLED_VALUE * math.prod(sweep.size)
+            sliding = operator.sliding
+            work_per_output += _WORK_PER_POOLED_VALUE * math.prod(sliding.size)
         case "ADD":
             term = operator.inputs[1]
             other, common = _place(term, arena), 2 * max(source.scale, term.scale)
@@ -75,9 +75,9 @@ def _layer(packer: Packer, operator: Operator, arena: Arena) -> bytes:
         _place(source, arena, flat=operator.name == "FULLY_CONNECTED"),
         other,
         _place(result, arena),
-        *sweep.size,
-        *sweep.strides,
-        *sweep.pads[:2],
+        *sliding.size,
+        *sliding.strides,
+        *sliding.pads[:2],
         *(field for scale in scales for field in _fixed_point(scale)),
         *filters,
     )
@@ -88,7 +88,7 @@ def _require(operator: Operator, holds: bool, feature: str) -> None:
         raise KwsError(f"the C runtime has no {operator.name} with {feature}: use --target tflm")
 
 
-def _place(tensor: Tensor, arena: Arena, flat: bool = False) -> bytes:
+def _place(tensor: QuantizedTensor, arena: Arena, flat: bool = False) -> bytes:
     """A kws_tensor_t."""
     shape = (1, 1, tensor.size) if flat else (1, 1, *tensor.shape)[-3:]
     return struct.pack("<I2HIb3x", arena.offsets[tensor], *shape, tensor.zero_point)

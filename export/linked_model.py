@@ -11,7 +11,7 @@ from kws.export.blob import Section, pack_blob
 from kws.export.bundle import Files, Job
 from kws.export.detector_section import detector_section
 from kws.export.features_section import backlog_frames, features_section
-from kws.smoothing import SCORE_STEPS
+from kws.scores import SCORE_STEPS
 
 _STATE_BYTES = 304  # a kws_pipeline_t and a kws_window_detector_t, on a 32-bit core
 

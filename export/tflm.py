@@ -8,13 +8,13 @@ import zlib
 from string import Template
 from typing import Any
 
-from kws.arrays import Codes
+from kws.arrays import Features, Scores
 from kws.backends import Network
 from kws.errors import KwsError
 from kws.export import ctext
 from kws.export.blob import NetworkKind, Section, buffer_bytes
 from kws.export.bundle import Job
-from kws.quiet import native_stderr_hidden
+from kws.native_stderr import native_stderr_hidden
 
 # The methods of MicroMutableOpResolver.
 _REGISTRATIONS = {
@@ -27,7 +27,7 @@ _REGISTRATIONS = {
     "SOFTMAX": "AddSoftmax",
 }
 _OBJECT_BYTES = 1536  # the interpreter and the resolver: a static_assert checks it
-_TRIAL_ARENA_BYTES = 64 << 20
+_PROBE_ARENA_BYTES = 64 << 20
 
 
 def tflm_section(job: Job) -> tuple[Section, dict[str, int]]:
@@ -58,10 +58,10 @@ def micro_network(flatbuffer: bytes) -> Network:
     """It rounds dense layers twice, so a rare score is a step away from LiteRT's reference."""
     interpreter = _interpreter(flatbuffer)
 
-    def run(window: Codes) -> Codes:
+    def run(window: Features) -> Scores:
         interpreter.set_input(window.reshape(interpreter.get_input_details(0)["shape"]), 0)
         interpreter.invoke()
-        scores: Codes = interpreter.get_output(0)[0]
+        scores: Scores = interpreter.get_output(0)[0]
         return scores
 
     return run
@@ -85,4 +85,4 @@ def _interpreter(flatbuffer: bytes) -> Any:
             "the arena is measured with TensorFlow Lite Micro itself: pip install tflite-micro "
             "(Linux x86-64), or use --target c"
         ) from error
-    return Interpreter.from_bytes(flatbuffer, arena_size=_TRIAL_ARENA_BYTES)
+    return Interpreter.from_bytes(flatbuffer, arena_size=_PROBE_ARENA_BYTES)

@@ -10,14 +10,15 @@ from pathlib import Path
 
 import numpy as np
 
-from kws.arrays import Codes, Floats
+from kws.arrays import Features, Floats, Scores
 from kws.errors import KwsError
+from kws.events import Detection
 from kws.export.blob import BLOB_FORMAT
 from kws.export.bundle import renamed
 from kws.export.description import MANIFEST
 from kws.firmware_host.boards import Board, run_tool
 from kws.frontend import INT16_SCALE, RATE_HZ
-from kws.smoothing import SCORE_STEPS, Detection
+from kws.scores import SCORE_STEPS
 
 RIG = Path(__file__).parent / "rig"
 _STAGES = ("front end", "network", "smoother", "model")  # kws_selftest_t, after its first value
@@ -100,12 +101,12 @@ class Firmware:
         seconds = (self._folder / "input").stat().st_size / 2 / RATE_HZ
         return Hearing(detections, delays_s, seconds, cost)
 
-    def features(self, windows: Iterable[Floats]) -> Codes:
+    def features(self, windows: Iterable[Floats]) -> Features:
         """The front end alone: windows of samples to [windows, frames, bands]."""
         frames = np.array(self._run("features", map(to_pcm, windows))[0]["features"], np.int8)
         return frames.reshape(-1, self._window_frames, frames.shape[1])
 
-    def scores(self, windows: Codes) -> tuple[Codes, Cost]:
+    def scores(self, windows: Features) -> tuple[Scores, Cost]:
         """The network alone: [windows, frames, bands] to [windows, labels]."""
         rows, cost = self._run("scores", [windows.tobytes()])
         return np.array(rows["scores"], np.int8), cost

@@ -8,9 +8,9 @@ if TYPE_CHECKING:
     from kws.audio.files import read_file, stream_file
     from kws.audio.microphone import Microphone
     from kws.errors import KwsError
+    from kws.events import Detection
     from kws.listener import Listener
     from kws.model import Model
-    from kws.smoothing import Detection
     from kws.spotter import Spotter
 
 __all__ = [
@@ -30,7 +30,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 # Imported on first use, so that `kws --help` does not wait for numpy.
 _HOMES = {
-    "Detection": "smoothing",
+    "Detection": "events",
     "KwsError": "errors",
     "Listener": "listener",
     "Microphone": "audio.microphone",

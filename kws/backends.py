@@ -1,18 +1,18 @@
-"""The int8 network behind one call: a window of codes in, a score per label out."""
+"""The int8 network behind one call: a window of features in, a score per label out."""
 
 from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
 
-from kws.arrays import Codes
+from kws.arrays import Features, Scores
 from kws.errors import KwsError
-from kws.frontend import SILENT_CODE
+from kws.frontend import SILENT_FEATURE
 from kws.model import Model
-from kws.quiet import native_stderr_hidden
+from kws.native_stderr import native_stderr_hidden
 
-# [window_frames, bands] to [labels]. A score s stands for the probability (s + 128) / 256.
-Network: TypeAlias = Callable[[Codes], Codes]
+# [window_frames, bands] to [labels].
+Network: TypeAlias = Callable[[Features], Scores]
 
 
 def litert(flatbuffer: bytes) -> Network:
@@ -27,10 +27,10 @@ def litert(flatbuffer: bytes) -> Network:
     source = interpreter.get_input_details()[0]["index"]
     result = interpreter.get_output_details()[0]["index"]
 
-    def run(window: Codes) -> Codes:
+    def run(window: Features) -> Scores:
         interpreter.set_tensor(source, window[None, :, :, None])
         interpreter.invoke()
-        scores: Codes = interpreter.get_tensor(result)[0]
+        scores: Scores = interpreter.get_tensor(result)[0]
         return scores
 
     return run
@@ -45,8 +45,8 @@ def onnx(graph: bytes) -> Network:
     session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
     name = session.get_inputs()[0].name
 
-    def run(window: Codes) -> Codes:
-        scores: Codes = session.run(None, {name: window[None, :, :, None]})[0][0]
+    def run(window: Features) -> Scores:
+        scores: Scores = session.run(None, {name: window[None, :, :, None]})[0][0]
         return scores
 
     return run
@@ -62,7 +62,7 @@ class _Opened:
         self._recipe = runtime, content
         self._run = runtime(content)
 
-    def __call__(self, window: Codes) -> Codes:
+    def __call__(self, window: Features) -> Scores:
         return self._run(window)
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -73,7 +73,7 @@ def open_network(model: Model, backend: str = "litert") -> Network:
     """Load the network and run it once, so that a broken one fails now, not at the first word."""
     if backend not in BACKENDS:
         raise KwsError(f"there is no back end {backend!r}: use {' or '.join(BACKENDS)}")
-    silence = np.full((model.frontend.window_frames, model.frontend.bands), SILENT_CODE, np.int8)
+    silence = np.full((model.frontend.window_frames, model.frontend.bands), SILENT_FEATURE, np.int8)
     try:
         network = (
             _Opened(litert, model.tflite) if backend == "litert" else _Opened(onnx, model.onnx)

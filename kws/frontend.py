@@ -1,25 +1,25 @@
-"""Samples to log-mel codes. Training and listening both run this code."""
+"""Samples to log-mel features. Training and listening both run this code."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from kws.arrays import Codes, Floats
+from kws.arrays import Features, Floats
 
 RATE_HZ = 16_000
 INT16_SCALE = 32_768
 
-# code = clip(round(2 * dB + 72), -128, 127): half-decibel steps from librosa's floor of -100 dB,
+# feature = clip(round(2 * dB + 72), -128, 127): half decibels from librosa's floor of -100 dB,
 # just under 16-bit quantization noise, up to a full-scale tone.
-CODES_PER_DB = 2
-CODE_AT_0_DB = 72
-SILENT_CODE = -128
-INPUT_SCALE = 1 / 64  # the float network sees code * INPUT_SCALE, the int8 one the code itself
+STEPS_PER_DB = 2
+FEATURE_AT_0_DB = 72
+SILENT_FEATURE = -128
+INPUT_SCALE = 1 / 64  # the float network sees features times this, the int8 one as they are
 
-_CODES_PER_NEPER = np.float32(CODES_PER_DB * 10 / np.log(10))
-_CODE_GAIN = 10 ** (CODE_AT_0_DB / CODES_PER_DB / 10)
-_QUIETEST, _LOUDEST = np.exp(np.array([SILENT_CODE, 127], np.float32) / _CODES_PER_NEPER)
+_STEPS_PER_NEPER = np.float32(STEPS_PER_DB * 10 / np.log(10))
+_FEATURE_GAIN = 10 ** (FEATURE_AT_0_DB / STEPS_PER_DB / 10)
+_QUIETEST, _LOUDEST = np.exp(np.array([SILENT_FEATURE, 127], np.float32) / _STEPS_PER_NEPER)
 _BLOCK_FRAMES = 128  # stays in cache
 _GROUP_BANDS = 8
 
@@ -47,12 +47,12 @@ class FrontEnd:
 
     @cached_property
     def _groups(self) -> list[tuple[slice, slice, Floats]]:
-        """The filters as (bins, bands, weights), with the code offset and FFT scaling folded in.
+        """The filters as (bins, bands, weights), with the offset and FFT scaling folded in.
 
         A few bands at a time skip most of the zeros. They also keep each product under the size at
         which BLAS wakes its threads, which would then spin for longer than the work takes.
         """
-        weights = self.filters.T * (_CODE_GAIN * self.frame_samples**2)
+        weights = self.filters.T * (_FEATURE_GAIN * self.frame_samples**2)
         groups = []
         for first in range(0, self.bands, _GROUP_BANDS):
             bands = slice(first, first + _GROUP_BANDS)
@@ -69,17 +69,17 @@ class FrontEnd:
             samples, (count, self.frame_samples), (self.step_samples * size, size), writeable=False
         )
 
-    def encode(self, frames: Floats, out: Codes) -> None:
-        """Write the codes of [frames, frame_samples] into `out`, which is [frames, bands]."""
+    def encode(self, frames: Floats, out: Features) -> None:
+        """Write the features of [frames, frame_samples] into `out`, which is [frames, bands]."""
         # Unscaled, numpy 2 picks its float64 transform, which takes twice as long.
         power = np.abs(np.fft.rfft(frames * self.hann, norm="forward"))
         power *= power
         level = np.empty(out.shape, np.float32)
         for bins, bands, weights in self._groups:
             np.matmul(power[:, bins], weights, level[:, bands])
-        out[...] = _round_to_codes(level)
+        out[...] = _round_to_features(level)
 
-    def codes(self, samples: Floats) -> Codes:
+    def features(self, samples: Floats) -> Features:
         """[frames, bands] for a whole recording."""
         frames = self.frames(samples)
         out = np.empty((len(frames), self.bands), np.int8)
@@ -89,20 +89,20 @@ class FrontEnd:
         return out
 
 
-def _round_to_codes(level: Floats) -> Floats:
-    """In place, from mel power times _CODE_GAIN."""
+def _round_to_features(level: Floats) -> Floats:
+    """In place, from mel power times _FEATURE_GAIN."""
     np.maximum(level, _QUIETEST, out=level)
     np.minimum(level, _LOUDEST, out=level)
     np.log(level, out=level)
-    level *= _CODES_PER_NEPER
+    level *= _STEPS_PER_NEPER
     return np.rint(level, out=level)
 
 
-def codes_from_power(power: Floats) -> Codes:
-    return _round_to_codes(power * np.float32(_CODE_GAIN)).astype(np.int8)
+def features_from_power(power: Floats) -> Features:
+    return _round_to_features(power * np.float32(_FEATURE_GAIN)).astype(np.int8)
 
 
-def power_from_codes(codes: Codes | Floats) -> Floats:
+def power_from_features(features: Features | Floats) -> Floats:
     """Mel power, less the floor, so that adding silence to a sound leaves it as it was."""
-    power: Floats = (np.exp(codes / _CODES_PER_NEPER) - _QUIETEST) / np.float32(_CODE_GAIN)
+    power: Floats = (np.exp(features / _STEPS_PER_NEPER) - _QUIETEST) / np.float32(_FEATURE_GAIN)
     return np.maximum(power, 0, out=power)

@@ -13,7 +13,7 @@ from kws.errors import KwsError
 
 
 @dataclass(frozen=True, eq=False)
-class Tensor:
+class QuantizedTensor:
     shape: tuple[int, ...]
     scales: tuple[float, ...]  # one, or one per filter
     zero_point: int
@@ -31,7 +31,7 @@ class Tensor:
         return np.frombuffer(self.constant, dtype).reshape(self.shape).astype(np.int64)
 
 
-class Sweep(NamedTuple):
+class Sliding(NamedTuple):
     """How a filter or a pool slides over its input, as (down, across)."""
 
     size: tuple[int, ...]
@@ -42,8 +42,8 @@ class Sweep(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Operator:
     name: str
-    inputs: tuple[Tensor, ...]
-    output: Tensor
+    inputs: tuple[QuantizedTensor, ...]
+    output: QuantizedTensor
     options: Any  # the schema's options object for this operator
 
     @property
@@ -58,7 +58,7 @@ class Operator:
         return _enum_name(schema.ActivationFunctionType, code)
 
     @property
-    def sweep(self) -> Sweep:
+    def sliding(self) -> Sliding:
         options = self.options
         if self.name == "CONV_2D":
             size = self.inputs[1].shape[1:3]
@@ -67,7 +67,7 @@ class Operator:
         strides = options.strideH, options.strideW
         reach = np.subtract(self.output.shape[1:3], 1) * strides + size
         beyond = np.maximum(0, reach - self.inputs[0].shape[1:3])
-        return Sweep(size, strides, (*(beyond // 2).tolist(), *(beyond - beyond // 2).tolist()))
+        return Sliding(size, strides, (*(beyond // 2).tolist(), *(beyond - beyond // 2).tolist()))
 
     @property
     def refinements(self) -> list[str]:
@@ -92,8 +92,8 @@ class Operator:
 @dataclass(frozen=True)
 class Graph:
     operators: tuple[Operator, ...]
-    input: Tensor
-    output: Tensor
+    input: QuantizedTensor
+    output: QuantizedTensor
 
     @classmethod
     def read(cls, flatbuffer: bytes) -> "Graph":
@@ -144,10 +144,10 @@ def _enum_name(enum: type, number: int) -> str:
     return next(name for name, value in vars(enum).items() if name.isupper() and value == number)
 
 
-def _tensor(tensor: Any, buffer: Any) -> Tensor:
+def _tensor(tensor: Any, buffer: Any) -> QuantizedTensor:
     quantization = tensor.quantization
     quantized = quantization is not None and quantization.scale is not None
-    return Tensor(
+    return QuantizedTensor(
         shape=tuple(map(int, tensor.shape)),
         scales=tuple(map(float, quantization.scale)) if quantized else (),
         zero_point=int(quantization.zeroPoint[0]) if quantized else 0,

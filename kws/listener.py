@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from kws.arrays import Floats, Samples
 from kws.audio.recent import Recent
+from kws.events import Detection
 from kws.frontend import RATE_HZ
 from kws.scanner import as_floats
-from kws.smoothing import Detection
 from kws.spotter import Spotter
 
 

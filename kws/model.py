@@ -15,7 +15,8 @@ import numpy as np
 from kws.atomic import replacing
 from kws.errors import KwsError
 from kws.frontend import RATE_HZ, FrontEnd
-from kws.smoothing import SILENCE, UNKNOWN, Smoothing
+from kws.labels import SILENCE, UNKNOWN
+from kws.smoothing import Smoothing
 from kws.windows import DEFAULT_HOP_S, LONGEST_HOP_S, SHORTEST_HOP_S
 
 FORMAT_VERSION = 1
@@ -24,6 +25,7 @@ SHIPPED = Path(__file__).parent / "models"
 
 _MANIFEST, _FILTERS = "model.json", "mel_filters.f32"
 _BLOBS = {"tflite": "network.tflite", "onnx": "network.onnx", "weights": "float_weights.f32"}
+_STORED_AS = {"quiet_threshold": "calm_threshold"}  # format 1's keys
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError)
 _NONSENSE = (KeyError, TypeError, ValueError, ArithmeticError)
 # The parts of the provenance that kws reads back. Each may be absent or empty.
@@ -81,7 +83,9 @@ class Model:
                 "window_frames": self.frontend.window_frames,
             },
             "hop_s": self.hop_s,
-            "smoothing": asdict(self.smoothing),
+            "smoothing": {
+                _STORED_AS.get(name, name): value for name, value in asdict(self.smoothing).items()
+            },
             "layers": self.layers,
             "provenance": self.provenance,
         }
@@ -132,7 +136,8 @@ def _read(archive: zipfile.ZipFile) -> Model:
     shape = dict(manifest["frontend"])
     _require(shape.pop("rate_hz") == RATE_HZ, "sample rate")
     filters = np.frombuffer(read(_FILTERS), "<f4").reshape(-1, shape["frame_samples"] // 2 + 1)
-    smoothing = dict(manifest["smoothing"])
+    names = {key: name for name, key in _STORED_AS.items()}
+    smoothing = {names.get(key, key): value for key, value in dict(manifest["smoothing"]).items()}
     model = Model(
         keywords=tuple(manifest["keywords"]),
         frontend=FrontEnd(filters=filters, **shape),
@@ -164,7 +169,7 @@ def _validate(model: Model) -> None:
     _require(all(model.keywords), "labels")
     _require(len(set(model.labels)) == len(model.labels), "labels")
     _require(len(smoothing.thresholds) == len(model.keywords) > 0, "thresholds")
-    scores = (*smoothing.thresholds, smoothing.calm_threshold, smoothing.gate, smoothing.release)
+    scores = (*smoothing.thresholds, smoothing.quiet_threshold, smoothing.gate, smoothing.release)
     _require(all(_has_shape(score, float) and 0 < score <= 1 for score in scores), "thresholds")
     _require(0 <= smoothing.log_odds_per_decade <= 20, "sensitivity scale")
     for name, shape in _PROVENANCE.items():

@@ -11,10 +11,11 @@ import numpy as np
 
 from kws.arrays import Floats, Samples
 from kws.backends import Network
+from kws.detectors.background import BackgroundSpeech
+from kws.detectors.smoother import Candidate
 from kws.errors import KwsError
-from kws.frontend import INT16_SCALE, SILENT_CODE, FrontEnd
-from kws.smoothing import Candidate, Smoothing
-from kws.talk import Talk
+from kws.frontend import INT16_SCALE, SILENT_FEATURE, FrontEnd
+from kws.smoothing import Smoothing
 from kws.windows import Grid
 
 _INT16: np.dtype[np.int16] = np.dtype(np.int16)
@@ -34,7 +35,7 @@ class Scanner:
         self._samples = np.empty(self._overlap + most_ticks * grid.tick_samples, np.float32)
         self._frames = frontend.frames(self._samples)
         history = frontend.window_frames + most_ticks * grid.tick_frames
-        self._codes = np.empty((history, frontend.bands), np.int8)
+        self._features = np.empty((history, frontend.bands), np.int8)
         self.reset()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -43,9 +44,9 @@ class Scanner:
 
     def reset(self) -> None:
         self._samples.fill(0)
-        self._codes.fill(SILENT_CODE)
+        self._features.fill(SILENT_FEATURE)
         self._tick = 0
-        self._talk = Talk(self._grid, self._frontend.window_frames)
+        self._background = BackgroundSpeech(self._grid, self._frontend.window_frames)
         # Samples wait as bytes, which take a tenth of the time that numpy takes to convert a chunk.
         self._waiting = bytearray()
         self._dtype: np.dtype[Any] = _INT16  # until the first floats arrive
@@ -97,29 +98,29 @@ class Scanner:
             self._waiting, self._dtype = bytearray(self._waiting_floats().tobytes()), _FLOAT32
 
     def _step(self) -> list[Candidate]:
-        ticks, codes = self._ticks_due, self._codes
+        ticks, features = self._ticks_due, self._features
         frames = ticks * self._grid.tick_frames
         fresh = ticks * self._grid.tick_samples
         self._samples[self._overlap : self._overlap + fresh] = self._waiting_floats()
         self._waiting = bytearray()
-        codes[:-frames] = codes[frames:]
-        self._frontend.encode(self._frames[:frames], codes[-frames:])
+        features[:-frames] = features[frames:]
+        self._frontend.encode(self._frames[:frames], features[-frames:])
         self._samples[: self._overlap] = self._samples[fresh : fresh + self._overlap]
         self._tick += ticks
 
         found: list[Candidate] = []
-        newest = codes[-self._frontend.window_frames :]
+        newest = features[-self._frontend.window_frames :]
         for back in range(ticks):
-            end = len(codes) - back * self._grid.tick_frames
-            *scores, unknown, _ = self._network(codes[end - len(newest) : end]).tolist()
+            end = len(features) - back * self._grid.tick_frames
+            *scores, unknown, _ = self._network(features[end - len(newest) : end]).tolist()
             if not back:
-                self._talk.hear(self._tick, newest, unknown + 128)
+                self._background.hear(self._tick, newest, unknown + 128)
             if max(scores) < self._gate:
                 break
             heard = self._tick * self._grid.tick_samples
-            amid_talk = self._talk.covers(self._tick, newest)
+            in_speech = self._background.covers(self._tick, newest)
             found.insert(
-                0, Candidate(self._tick - back, heard, [s + 128 for s in scores], amid_talk)
+                0, Candidate(self._tick - back, heard, [s + 128 for s in scores], in_speech)
             )
         self._wait_for(self._tick + 1 if found else self._grid.next_hop(self._tick))
         return found

@@ -5,9 +5,11 @@ from os import PathLike
 
 from kws.arrays import Samples
 from kws.backends import open_network
+from kws.detectors.smoother import Candidate, Smoother
+from kws.events import Detection
 from kws.model import Model
 from kws.scanner import Scanner
-from kws.smoothing import DEFAULT_SENSITIVITY, Candidate, Detection, Smoother
+from kws.smoothing import DEFAULT_SENSITIVITY
 from kws.windows import Grid
 
 

@@ -45,7 +45,7 @@ class Grid:
 
 
 def fit_clip(samples: Floats, length: int) -> Floats:
-    """Exactly `length` samples: a short clip amid silence, or the loudest stretch of a long one."""
+    """Exactly `length` samples: a short clip amid silence, or the loudest span of a long one."""
     spare = len(samples) - length
     if spare <= 0:
         centred = samples - samples.mean() if len(samples) else samples  # DC would click

@@ -1,24 +1,16 @@
 """How a word names its folder of recordings, for those who write them and those who read them."""
 
 import re
-import unicodedata
 from pathlib import Path
 from urllib.parse import unquote
 
-from kws.smoothing import SILENCE, UNKNOWN
+from kws.labels import normal_word
 
 UNSORTED = "_unsorted_"  # near misses that nobody has listened to: nothing reads this folder
 # Saved clips begin with one of these. Version 0.1 gave the last to detections and near misses.
 DETECTED, NEAR_MISS, EITHER = SAVED_PREFIXES = "detected-", "near-", "heard-"
 
-_SPECIAL_FOLDERS = {"_unknown_": UNKNOWN, "_silence_": SILENCE}
 _FORBIDDEN = r'[\x00-\x1f/\\:*?"<>|]'  # by some file system
-
-
-def normal_word(name: str) -> str:
-    """`Yes` is `yes`, and an accent is the same however the file system spells it."""
-    word = unicodedata.normalize("NFC", name).strip().lower()
-    return _SPECIAL_FOLDERS.get(word, word)
 
 
 def folder_name(word: str) -> str:

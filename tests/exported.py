@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from support import say, spaced
 
+from kws.detectors.smoother import Smoother
 from kws.export.bundle import Job
 from kws.export.known_answers import reference_network
 from kws.export.targets import export
@@ -15,7 +16,6 @@ from kws.firmware_host.firmware import as_16_bit, built
 from kws.frontend import FrontEnd
 from kws.model import Model
 from kws.scanner import Scanner
-from kws.smoothing import Smoother
 
 PROGRAMS = Path(__file__).parent / "export/programs"
 SANITIZERS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")

@@ -10,7 +10,7 @@ from support import RATE_HZ, say, spaced
 
 from kws import KwsError, Model, Spotter
 from kws.backends import open_network
-from kws.evaluation.replay import record
+from kws.evaluation.replay import trace_scores
 
 WORDS = ["yes", "left", "stop"]
 MODEL = Model.load()
@@ -44,12 +44,12 @@ def test_any_chunking_gives_the_same_detections(cuts, hop):
 
 def test_the_stream_scores_what_a_clip_would():
     frontend, network = MODEL.frontend, open_network(MODEL)
-    candidates = record(MODEL, [speech()], 0.5).candidates
+    candidates = trace_scores(MODEL, [speech()], 0.5).candidates
     assert len(candidates) > 10
     padded = np.pad(speech(), RATE_HZ)
     for tick, _, scores, _ in candidates:
         end = RATE_HZ + tick * 1600
-        window = frontend.codes(padded[end - frontend.window_samples : end])
+        window = frontend.features(padded[end - frontend.window_samples : end])
         assert np.abs(network(window)[:-2].astype(int) + 128 - scores).max() <= 2
 
 

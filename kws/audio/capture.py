@@ -18,7 +18,7 @@ from kws.audio import devices
 from kws.audio.convert import check_channel
 from kws.audio.devices import Device, Unavailable
 from kws.frontend import RATE_HZ
-from kws.quiet import native_stderr_hidden
+from kws.native_stderr import native_stderr_hidden
 
 log = logging.getLogger(__name__)
 

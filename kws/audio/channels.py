@@ -43,7 +43,7 @@ class ChannelPicker:
         pieces = [frames[:0, 0]]
         for powers in self._measure(frames[end:]):
             end += self._step
-            if any(powers):  # a muted stretch says nothing of the background
+            if any(powers):  # a muted span says nothing of the background
                 self._choose(powers)
             ready = end - _MEMORY_STEPS * self._step if self._in_doubt() else end
             if ready > start:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from types import ModuleType
 
 from kws.errors import KwsError
-from kws.quiet import native_stderr_hidden
+from kws.native_stderr import native_stderr_hidden
 
 ANSWER_S = 10.0
 NO_ANSWER = "the sound server does not answer: restart it"

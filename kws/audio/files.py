@@ -16,7 +16,7 @@ from kws.audio.parts import Part
 from kws.audio.pipe import decode_pipe
 from kws.errors import KwsError
 from kws.frontend import RATE_HZ
-from kws.quiet import native_stderr_hidden
+from kws.native_stderr import native_stderr_hidden
 
 DEMO = Path(__file__).parents[1] / "models" / "demo.flac"
 LONGEST_CLIP_S = 60

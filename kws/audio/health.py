@@ -20,7 +20,7 @@ _LARGE_OFFSET = 0.01
 
 
 class Finding(NamedTuple):
-    verdict: str  # "ok", "note" (kws copes with it) or "FAIL"
+    status: str  # "ok", "note" (kws copes with it) or "FAIL"
     text: str
 
 
@@ -65,4 +65,4 @@ def examine(frames: Floats, rate_hz: int) -> list[Finding]:
 
 
 def _judge(fact: str, faulty: bool | np.bool_, advice: Finding) -> Finding:
-    return Finding(advice.verdict, f"{fact}; {advice.text}") if faulty else Finding("ok", fact)
+    return Finding(advice.status, f"{fact}; {advice.text}") if faulty else Finding("ok", fact)

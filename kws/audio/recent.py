@@ -23,6 +23,6 @@ class Recent:
             self.end += len(samples)
 
     def between(self, start: int, end: int) -> Floats:
-        """As much of that stretch as is held."""
+        """As much of that span as is held."""
         held = np.concatenate(self._blocks)
         return held[max(0, start - self._start) : max(0, end - self._start)]

@@ -7,7 +7,7 @@ from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
 from kws.bench.latency import STAGES, WHOLE
-from kws.bench.suite import Report
+from kws.bench.suite import BenchReport
 from kws.errors import KwsError
 
 
@@ -16,7 +16,7 @@ def check_chart_name(path: Path) -> None:
         raise KwsError(f"{path} does not name a picture format: end it in .png, .svg or .pdf")
 
 
-def draw_latency(report: Report, path: Path) -> None:
+def draw_latency(report: BenchReport, path: Path) -> None:
     cases = report.cases
     figure = Figure(figsize=(7, 1.6 + 0.4 * len(cases)), layout="constrained")
     axes = figure.subplots()

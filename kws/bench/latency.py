@@ -8,9 +8,9 @@ import numpy as np
 
 from kws.arrays import Floats, Indices
 from kws.backends import open_network
-from kws.frontend import SILENT_CODE
+from kws.detectors.smoother import Candidate, Smoother
+from kws.frontend import SILENT_FEATURE
 from kws.model import Model
-from kws.smoothing import Candidate, Smoother
 from kws.windows import Grid
 
 STAGES = ("front end", "network", "smoothing")
@@ -48,16 +48,16 @@ def time_windows(
     grid = Grid.of(frontend, hop_s)
     fresh = grid.next_hop(0) * grid.tick_frames
     frames = frontend.frames(np.resize(audio, max(len(audio), frontend.window_samples)))
-    codes = np.full((fresh + frontend.window_frames, frontend.bands), SILENT_CODE, np.int8)
+    features = np.full((fresh + frontend.window_frames, frontend.bands), SILENT_FEATURE, np.int8)
 
     marks = []
     for window in range(_WARM_UP_WINDOWS + windows):
         first = window * fresh % max(1, len(frames) - fresh)
         began = clock()
-        codes[:-fresh] = codes[fresh:]
-        frontend.encode(frames[first : first + fresh], codes[-fresh:])
+        features[:-fresh] = features[fresh:]
+        frontend.encode(frames[first : first + fresh], features[-fresh:])
         encoded = clock()
-        scores = network(codes[fresh:]).tolist()[: len(model.keywords)]
+        scores = network(features[fresh:]).tolist()[: len(model.keywords)]
         scored = clock()
         smoother.push(Candidate(window, 0, [score + 128 for score in scores]))
         marks.append((began, encoded, scored, clock()))

@@ -36,7 +36,7 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Report:
+class BenchReport:
     machine: Machine
     model: str
     audio: str
@@ -54,7 +54,7 @@ def run_suite(
     hops_s: Sequence[float],
     paced_s: float,
     recording: Path | None = None,
-) -> Report:
+) -> BenchReport:
     """`source` is a model's file or name. Without a recording, the audio is quiet noise."""
     if paced_s > LONGEST_PACED_S:
         raise KwsError(f"{paced_s:g} seconds is too long a run: use at most {LONGEST_PACED_S}")
@@ -75,7 +75,7 @@ def run_suite(
         real_time = cpu_share(spotter, audio, paced_s, paced=True)
         cases.append(Case(backend, hop_s, latency_ms, flat_out, real_time))
     startup = {backend: measure_startup(source, backend, audio) for backend in backends}
-    return Report(describe_machine(), source, str(recording or "noise"), cases, startup)
+    return BenchReport(describe_machine(), source, str(recording or "noise"), cases, startup)
 
 
 def _noise() -> Floats:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import astuple
 
 from kws.bench.load import CHUNK_S
-from kws.bench.suite import Report
+from kws.bench.suite import BenchReport
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], labels: int = 1) -> str:
@@ -19,7 +19,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], labels: int = 1)
     return "\n".join(f"| {' | '.join(line)} |" for line in zip(*columns, strict=True))
 
 
-def report_text(report: Report) -> str:
+def report_text(report: BenchReport) -> str:
     latency, load = [], []
     for case in report.cases:
         setting = [case.backend, f"{case.hop_s:g} s"]

@@ -46,7 +46,8 @@ def run(args: argparse.Namespace) -> None:
         options.check_model_out(args.out)
     model = Model.load(args.model)
 
-    from kws.calibration.calibrate import Targets, recalibrate
+    from kws.calibration.calibrate import Targets
+    from kws.workflows.calibrate import recalibrate
 
     targets = Targets(args.false_accepts_per_hour, args.max_loss)
     model = recalibrate(model, args.data, args.speech, targets)

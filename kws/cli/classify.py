@@ -22,8 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from kws.audio.files import read_clip
     from kws.classifier import Classifier
+    from kws.data.corpus import audio_files
     from kws.model import Model
-    from kws.training.corpus import audio_files
 
     classify = Classifier(Model.load(args.model))
     files: list[str] = []

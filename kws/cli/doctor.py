@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
 
     unattended.own_stderr()
     print(f"kws {__version__}, Python {platform.python_version()}, {platform.platform()}")
-    verdicts = set()
+    statuses = set()
     for check in (_install, _microphone):
         try:
             findings = list(check(args))
@@ -40,10 +40,10 @@ def run(args: argparse.Namespace) -> int:
             findings = [Finding("FAIL", str(error))]
         except (ImportError, OSError) as error:
             findings = [Finding("FAIL", f"{error}: install kws again")]
-        for verdict, text in findings:
-            print(f"{verdict:<5}{text}", flush=True)
-            verdicts.add(verdict)
-    return int("FAIL" in verdicts)
+        for status, text in findings:
+            print(f"{status:<5}{text}", flush=True)
+            statuses.add(status)
+    return int("FAIL" in statuses)
 
 
 def _install(args: argparse.Namespace) -> Iterator[Finding]:

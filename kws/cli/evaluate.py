@@ -29,8 +29,8 @@ def add_outputs(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from kws.evaluation import summary
+    from kws.evaluation.evaluation_set import EvaluationSet, Settings
     from kws.evaluation.measure import evaluate
-    from kws.evaluation.trial import Settings, Trial
     from kws.model import Model
 
     if args.report:  # a missing extra or a bad folder should not show only after the work
@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
     hop_s = model.hop_s if args.hop is None else args.hop
     evaluation = evaluate(
         Settings(model, hop_s, args.sensitivity, args.backend),
-        Trial.find(args.data, args.speech, args.noise, args.rooms, args.split, model),
+        EvaluationSet.find(args.data, args.speech, args.noise, args.rooms, args.split, model),
     )
     print(json.dumps(summary.as_json(evaluation)) if args.json else summary.as_text(evaluation))
     if args.report:

@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> None:
     facts = {
         "labels": model.labels,
         "thresholds": dict(zip(model.keywords, model.smoothing.thresholds, strict=True)),
-        "calm_threshold": model.smoothing.calm_threshold,
+        "calm_threshold": model.smoothing.quiet_threshold,
         "window_s": model.frontend.window_samples / RATE_HZ,
         "frames": model.frontend.window_frames,
         "bands": model.frontend.bands,
@@ -37,7 +37,7 @@ def _as_text(facts: dict[str, Any]) -> str:
     provenance = facts["provenance"]
     rows = {
         "keywords": ", ".join(f"{word} ({at:.2f})" for word, at in facts["thresholds"].items()),
-        "in calm": "a score of {calm_threshold:.2f} is enough".format(**facts),
+        "in quiet": "a score of {calm_threshold:.2f} is enough".format(**facts),
         "window": "{window_s:.2f} s of {frames} x {bands} log-mel, every {hop_s:g} s".format(
             **facts
         ),

@@ -57,7 +57,7 @@ def run(args: argparse.Namespace) -> None:
     from kws.learning.request import Request
     from kws.learning.synthetic import Script
 
-    model, verdict = learn(
+    model, report = learn(
         Request(
             data=args.data,
             script=Script(tuple(args.say), tuple(args.voice), args.language),
@@ -71,4 +71,4 @@ def run(args: argparse.Namespace) -> None:
     )
     model.save(args.out, keep_previous=True)
     log.info("saved %s", args.out)
-    print(verdict)
+    print(report)

@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from kws.learning.recording import record_room, record_words, word_folder
+    from kws.data.recording import record_room, record_words, word_folder
     from kws.model import Model
 
     folders = [word_folder(args.folder, word) for word in args.words]

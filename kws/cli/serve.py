@@ -32,8 +32,8 @@ def run(args: argparse.Namespace) -> None:
     import asyncio
 
     from kws.model import Model
-    from kws.outputs.wyoming_server import Server, Service
-    from kws.outputs.wyoming_session import Session, describe
+    from kws.server.service import Server, Service
+    from kws.server.session import Session, describe
     from kws.spotter import Spotter
 
     model = Model.load(args.model)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from kws.errors import KwsError
-from kws.outputs.words import caseless
+from kws.labels import caseless
 
 LARGEST_SETTINGS_BYTES = 1 << 20
 

@@ -40,10 +40,10 @@ def run(args: argparse.Namespace) -> None:
     options.check_model_out(args.out)
 
     from kws.calibration.calibrate import Targets
+    from kws.data.dataset import Sources
     from kws.evaluation.curves import save_curves
     from kws.training.fit import Schedule
-    from kws.training.material import Sources
-    from kws.training.pipeline import train
+    from kws.workflows.train import train
 
     model = train(
         Sources(args.data, args.speech, args.noise, args.rooms),

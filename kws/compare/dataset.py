@@ -12,19 +12,18 @@ import numpy as np
 from tqdm import tqdm
 
 from kws.arrays import Indices
+from kws.data import corpus
+from kws.data.corpus import Clip
+from kws.data.dataset import choose_keywords
 from kws.errors import KwsError
 from kws.frontend import RATE_HZ
-from kws.smoothing import SILENCE, UNKNOWN
-from kws.training import corpus
-from kws.training.corpus import Clip
-from kws.training.material import choose_keywords
+from kws.labels import SILENCE, UNKNOWN, normal_word
 from kws.windows import DEFAULT_HOP_S, Grid
-from kws.word_folders import normal_word
 
 log = logging.getLogger(__name__)
 
 UNKNOWN_MODES = ("whole", "balanced", "none")
-_STRETCH_SAMPLES = 10 * RATE_HZ
+_SEGMENT_SAMPLES = 10 * RATE_HZ
 
 
 class Example(NamedTuple):
@@ -92,12 +91,12 @@ def _with_takes_together(clip: Clip) -> Clip:
 
 
 def _silences(folder: Path) -> Iterator[Example]:
-    """The live loop's windows. Each stretch is a speaker, so overlaps never straddle a split."""
+    """The live loop's windows. Each segment is a speaker, so overlaps never straddle a split."""
     paths = corpus.audio_files(folder) if folder.is_dir() else []
     hop = round(DEFAULT_HOP_S * RATE_HZ)
     grid = Grid(tick_frames=hop, tick_samples=hop, hop_samples=hop)  # a frame is one sample
     for index, samples in corpus.readable(paths):
-        for first in range(0, len(samples), _STRETCH_SAMPLES):
-            for end in grid.window_ends(min(_STRETCH_SAMPLES, len(samples) - first), RATE_HZ):
+        for first in range(0, len(samples), _SEGMENT_SAMPLES):
+            for end in grid.window_ends(min(_SEGMENT_SAMPLES, len(samples) - first), RATE_HZ):
                 stop = first + end
                 yield Example(paths[index], SILENCE, f"noise/{index}/{first}", stop - RATE_HZ, stop)

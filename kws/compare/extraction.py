@@ -14,8 +14,8 @@ from kws import __version__
 from kws.atomic import replacing
 from kws.audio.files import read_file
 from kws.compare.dataset import Example
-from kws.compare.features import Feature, LogMel
-from kws.training.tape import fingerprint
+from kws.compare.features import ClipFeature, LogMel
+from kws.data.feature_store import fingerprint
 
 Rows: TypeAlias = NDArray[Any]  # one per example
 
@@ -24,7 +24,7 @@ _FEWEST_TO_SHARE = 4000  # starting a worker takes about as long as this many cl
 
 
 def extract(
-    feature: Feature | LogMel, examples: Sequence[Example], jobs: int, cache: Path | None
+    feature: ClipFeature | LogMel, examples: Sequence[Example], jobs: int, cache: Path | None
 ) -> Rows:
     if cache is None:
         return _in_parallel(feature, examples, jobs)
@@ -38,14 +38,14 @@ def extract(
     return rows
 
 
-def _in_parallel(feature: Feature | LogMel, examples: Sequence[Example], jobs: int) -> Rows:
+def _in_parallel(feature: ClipFeature | LogMel, examples: Sequence[Example], jobs: int) -> Rows:
     chunks = [examples[start : start + _CHUNK] for start in range(0, len(examples), _CHUNK)]
     workers = Parallel(jobs if len(examples) >= _FEWEST_TO_SHARE else 1, return_as="generator")
     done = workers(delayed(_rows)(feature, chunk) for chunk in chunks)
     return np.concatenate([*tqdm(done, feature.name, len(chunks), disable=None, leave=False)])
 
 
-def _rows(feature: Feature | LogMel, examples: Sequence[Example]) -> Rows:
+def _rows(feature: ClipFeature | LogMel, examples: Sequence[Example]) -> Rows:
     rows: list[Rows] = []
     for path, parts in groupby(examples, lambda example: example.path):
         samples = read_file(path)

@@ -9,7 +9,7 @@ import librosa
 import numpy as np
 import scipy.signal
 
-from kws.arrays import Codes, Floats
+from kws.arrays import Features, Floats
 from kws.errors import KwsError
 from kws.frontend import RATE_HZ, FrontEnd
 from kws.windows import fit_clip
@@ -75,7 +75,7 @@ _OPTION = re.compile(r"deltas|delta-deltas|normalized|pca([1-9]\d*|0\.\d*[1-9]\d
 
 
 @dataclass(frozen=True)
-class Feature:
+class ClipFeature:
     name: str = field(repr=False)  # what the repr shows is the key of the cache
     kind: str
     deltas: int = 0
@@ -83,7 +83,7 @@ class Feature:
     pca: float | None = field(default=None, repr=False)  # components, or the variance to explain
 
     @classmethod
-    def parse(cls, name: str) -> "Feature":
+    def parse(cls, name: str) -> "ClipFeature":
         """From a name such as mfcc13+deltas+normalized or periodogram+pca0.95."""
         kind, *options = name.split("+")
         if kind not in KINDS or not all(map(_OPTION.fullmatch, options)):
@@ -126,5 +126,5 @@ class LogMel:
     frontend: FrontEnd
     name: str = "log-mel"
 
-    def __call__(self, samples: Floats) -> Codes:
-        return self.frontend.codes(fit_clip(samples, self.frontend.window_samples))
+    def __call__(self, samples: Floats) -> Features:
+        return self.frontend.features(fit_clip(samples, self.frontend.window_samples))

@@ -23,7 +23,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from kws.arrays import Indices
 from kws.compare.extraction import Rows
-from kws.compare.features import Feature, LogMel
+from kws.compare.features import ClipFeature, LogMel
 from kws.compare.protocols import Split
 from kws.training import architectures
 from kws.training.architectures import FLATTEN, MAX_POOL, Architecture, conv, dense, dropout
@@ -34,7 +34,7 @@ _MLP_EPOCHS = 50
 
 
 @dataclass(frozen=True)
-class Setup:
+class FitSettings:
     """All that a model may know of its training fold besides the rows and labels."""
 
     validation: list[Split]
@@ -68,13 +68,13 @@ class ClusterVote(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return shares
 
 
-def _deep_mlp(setup: Setup) -> Estimator:
+def _deep_mlp(settings: FitSettings) -> Estimator:
     from kws.compare.neural import DeepMlp  # TensorFlow takes seconds to import
 
-    return DeepMlp(setup.validation[0], _MLP_EPOCHS, setup.seed)
+    return DeepMlp(settings.validation[0], _MLP_EPOCHS, settings.seed)
 
 
-CLASSICAL: dict[str, Callable[[Setup], Estimator]] = {
+CLASSICAL: dict[str, Callable[[FitSettings], Estimator]] = {
     "majority": lambda _: DummyClassifier(),
     "logistic": lambda _: LogisticRegression(max_iter=1000),
     "forest": lambda s: RandomForestClassifier(300, class_weight="balanced", random_state=s.seed),
@@ -88,7 +88,7 @@ CLASSICAL: dict[str, Callable[[Setup], Estimator]] = {
 }
 
 # Settings to choose among, on validation splits of the training fold. Ties go to the first.
-SWEEPS: dict[str, Callable[[Setup], dict[str, list[int]]]] = {
+SWEEPS: dict[str, Callable[[FitSettings], dict[str, list[int]]]] = {
     "knn": lambda s: {"n_neighbors": [k for k in (1, 3, 5, 9, 15) if k <= s.fewest_rows]},
     "small-mlp": lambda _: {"hidden_layer_sizes": [2, 8, 32, 128], "max_iter": [10, 30, 100]},
 }
@@ -106,21 +106,21 @@ NETWORKS = architectures.ARCHITECTURES | dict.fromkeys(
 )
 
 
-def make(name: str, feature: Feature | LogMel, setup: Setup) -> Estimator:
+def make(name: str, feature: ClipFeature | LogMel, settings: FitSettings) -> Estimator:
     """A pipeline, so that scaling and PCA only ever see what the model is trained on."""
     if isinstance(feature, LogMel):
         from kws.compare.neural import Cnn
 
-        budget = setup.validation[0], setup.epochs, setup.seed
+        budget = settings.validation[0], settings.epochs, settings.seed
         network = Cnn(*budget, NETWORKS[name].layers, feature.frontend, name == _AUGMENTED)
         return Pipeline([("model", network)])
     steps = [("scale", StandardScaler())]
     if feature.pca:
-        most = min(setup.fewest_rows, len(feature.columns()))
+        most = min(settings.fewest_rows, len(feature.columns()))
         kept = feature.pca if feature.pca < 1 else min(int(feature.pca), most)
-        steps.append(("pca", PCA(kept, random_state=setup.seed)))
-    pipeline = Pipeline([*steps, ("model", CLASSICAL[name](setup))])
+        steps.append(("pca", PCA(kept, random_state=settings.seed)))
+    pipeline = Pipeline([*steps, ("model", CLASSICAL[name](settings))])
     if name not in SWEEPS:
         return pipeline
-    grid = {f"model__{setting}": values for setting, values in SWEEPS[name](setup).items()}
-    return GridSearchCV(pipeline, grid, cv=setup.validation, error_score="raise")
+    grid = {f"model__{setting}": values for setting, values in SWEEPS[name](settings).items()}
+    return GridSearchCV(pipeline, grid, cv=settings.validation, error_score="raise")

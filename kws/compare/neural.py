@@ -12,7 +12,7 @@ from tqdm import tqdm
 from kws.arrays import Floats, Indices
 from kws.compare.extraction import Rows
 from kws.compare.protocols import Split
-from kws.frontend import INPUT_SCALE, SILENT_CODE, FrontEnd
+from kws.frontend import INPUT_SCALE, SILENT_FEATURE, FrontEnd
 from kws.training import networks
 from kws.training.architectures import Layer
 from kws.training.fit import Schedule, fastest_precision
@@ -129,7 +129,7 @@ class Cnn(_Network):
     def _augmentations(self) -> list[Callable[..., Tensor]]:
         if not self.augmented:
             return []
-        limit = -SILENT_CODE * INPUT_SCALE
+        limit = -SILENT_FEATURE * INPUT_SCALE
         return [
             keras.layers.RandomZoom(0.1, 0.05, fill_mode="nearest"),
             keras.layers.RandomTranslation(0.1, 0.025, fill_mode="nearest"),  # time, then bands

@@ -39,7 +39,7 @@ def _each(labels: Indices, groups: Indices, folds: int, seed: int) -> list[Split
     return list(model_selection.LeaveOneGroupOut().split(labels, labels, groups))
 
 
-class Protocol(NamedTuple):
+class SplitProtocol(NamedTuple):
     divide: Callable[[Indices, Indices, int, int], list[Split]]
     by_speaker: bool = True
 
@@ -68,9 +68,9 @@ class Protocol(NamedTuple):
 
 
 PROTOCOLS = {
-    "kfold": Protocol(_kfold),
-    "holdout": Protocol(_holdout),
-    "leave-one-speaker-out": Protocol(_each),
-    "random-kfold": Protocol(_kfold, by_speaker=False),
-    "random-holdout": Protocol(_holdout, by_speaker=False),
+    "kfold": SplitProtocol(_kfold),
+    "holdout": SplitProtocol(_holdout),
+    "leave-one-speaker-out": SplitProtocol(_each),
+    "random-kfold": SplitProtocol(_kfold, by_speaker=False),
+    "random-holdout": SplitProtocol(_holdout, by_speaker=False),
 }

@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 
 from kws.compare import summary
 from kws.compare.extraction import Rows
-from kws.compare.features import Feature
+from kws.compare.features import ClipFeature
 from kws.compare.scoring import FALSE_POSITIVE_RATES
 from kws.compare.study import Result, Study, Task
 from kws.evaluation import confusion, page
@@ -30,7 +30,7 @@ def save_report(study: Study, title: str, path: Path) -> None:
     headings = (*summary.NAMES, *summary.MEASURES)
     table = page.table(headings, map(summary.cells, study.results), len(summary.NAMES))
     tasks = [_task(task, [r for r in study.results if r.task is task]) for task in study.tasks]
-    features = {r.feature for r in study.results if isinstance(r.feature, Feature)}
+    features = {r.feature for r in study.results if isinstance(r.feature, ClipFeature)}
     views = [
         _components(feature.name, study.rows[repr(feature)], study.tasks[0])
         for feature in sorted(features, key=lambda feature: feature.name)
@@ -117,7 +117,7 @@ def _learned(result: Result) -> Iterator[Html]:
             tried = [fold.learned["sweep"].get(setting, np.nan) for fold in result.folds]
             rows.append([setting, f"{np.nanmean(tried):.1%}", str(chosen[setting])])
         yield page.table(["setting", "validation accuracy", "folds that chose it"], rows)
-    if "feature_importances" in first and isinstance(result.feature, Feature):
+    if "feature_importances" in first and isinstance(result.feature, ClipFeature):
         weights = first["feature_importances"]
         components = [f"component {number + 1}" for number in range(len(weights))]
         names = components if result.feature.pca else result.feature.columns()

@@ -13,7 +13,7 @@ from tqdm import tqdm
 from kws.arrays import Indices
 from kws.compare import dataset, models
 from kws.compare.extraction import Rows, extract
-from kws.compare.features import Feature, LogMel
+from kws.compare.features import ClipFeature, LogMel
 from kws.compare.protocols import PROTOCOLS
 from kws.compare.scoring import Fold, score
 from kws.errors import KwsError
@@ -37,13 +37,13 @@ class Plan:
         _check("--unknown", self.unknown, dataset.UNKNOWN_MODES)
         if self.seed >= 2**32:
             raise KwsError(f"the seed is too large: use one under {2**32}")
-        if not [*map(Feature.parse, self.features)]:
+        if not [*map(ClipFeature.parse, self.features)]:
             raise KwsError("no feature is named: give --features one, such as mfcc20")
 
-    def pairs(self) -> Iterator[tuple[Feature | LogMel, str]]:
+    def pairs(self) -> Iterator[tuple[ClipFeature | LogMel, str]]:
         """Each feature with each classical model, then each network with its own front end."""
         classical = [name for name in self.models if name in models.CLASSICAL]
-        yield from product(map(Feature.parse, self.features), classical)
+        yield from product(map(ClipFeature.parse, self.features), classical)
         for name in self.models:
             if name in models.NETWORKS:
                 yield LogMel(models.NETWORKS[name].frontend()), name
@@ -66,7 +66,7 @@ class Task:
 @dataclass(frozen=True)
 class Result:
     task: Task
-    feature: Feature | LogMel
+    feature: ClipFeature | LogMel
     model: str
     folds: list[Fold]
 
@@ -119,7 +119,9 @@ def compare(
                 validation = PROTOCOLS[task.protocol].validation(
                     task.labels[train], task.speakers[train], plan.seed
                 )
-                model = models.make(name, feature, models.Setup(validation, plan.epochs, plan.seed))
+                model = models.make(
+                    name, feature, models.FitSettings(validation, plan.epochs, plan.seed)
+                )
                 folds.append(score(model, own, task.labels, train, test, jobs))
             results.append(Result(task, feature, name, folds))
             accuracy = 100 * results[-1].mean("accuracy")

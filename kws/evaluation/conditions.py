@@ -6,8 +6,8 @@ from typing import TypeAlias
 import numpy as np
 
 from kws.arrays import Floats
+from kws.data.acoustics import in_room
 from kws.frontend import INT16_SCALE, RATE_HZ
-from kws.training.acoustics import in_room
 
 # Takes a slot (a word amid silence) and returns as many samples.
 Condition: TypeAlias = Callable[[Floats, np.random.Generator], Floats]
@@ -55,13 +55,13 @@ def noisy(noises: Sequence[Floats], snr_db: float) -> Condition:
     return add_noise
 
 
-def over_talk(speech: Sequence[Floats], snr_db: float) -> Condition:
-    """Every word at one level, so that the talk behind them is steady, as a television's is."""
-    add_talk = noisy(speech, snr_db)
+def over_speech(speech: Sequence[Floats], snr_db: float) -> Condition:
+    """Every word at one level, so that the speech behind them is steady, as a television's is."""
+    add_speech = noisy(speech, snr_db)
 
     def levelled(slot: Floats, rng: np.random.Generator) -> Floats:
         scale = np.sqrt(_LEVELLED_POWER / max(_word_power(slot), _SILENT_POWER))
-        return add_talk(slot * np.float32(scale), rng)
+        return add_speech(slot * np.float32(scale), rng)
 
     return levelled
 

@@ -13,8 +13,8 @@ from kws.audio.files import read_file
 from kws.evaluation import page
 from kws.evaluation.measure import Evaluation
 from kws.evaluation.page import Html
+from kws.events import Detection
 from kws.frontend import RATE_HZ
-from kws.smoothing import Detection
 from kws.windows import fit_clip
 
 _EXCERPT_SAMPLES = 2 * RATE_HZ
@@ -36,7 +36,7 @@ def worst(evaluation: Evaluation, count: int) -> Iterator[Excerpt]:
         samples = fit_clip(samples, min(len(samples), _EXCERPT_SAMPLES))
         yield Excerpt(f"{clip.path.parent.name}/{clip.path.name}", truth, label, score, samples)
     surest = sorted(evaluation.false_accepts, key=lambda event: -event.score)[:count]
-    yield from leading_up_to(surest, evaluation.trial.speech_blocks())
+    yield from leading_up_to(surest, evaluation.evaluation_set.speech_blocks())
 
 
 def leading_up_to(

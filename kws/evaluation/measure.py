@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 from kws.arrays import Floats
 from kws.classifier import Classifier
+from kws.data.corpus import Clip, readable
 from kws.errors import KwsError
 from kws.evaluation import conditions, streams
 from kws.evaluation.estimates import Estimate, rate
+from kws.evaluation.evaluation_set import EvaluationSet, Settings, sampled
 from kws.evaluation.streams import Outcome, WordStream
-from kws.evaluation.trial import Settings, Trial, sampled
-from kws.smoothing import Detection
-from kws.training.corpus import Clip, readable
+from kws.events import Detection
 
 log = logging.getLogger(__name__)
 
-LOW_GAIN_DB, NOISY_SNR_DB, TALK_SNR_DB = -25, 10, 15
+LOW_GAIN_DB, NOISY_SNR_DB, SPEECH_SNR_DB = -25, 10, 15
 _EXCERPTS = 100
 
 
@@ -30,7 +30,7 @@ class Guess(NamedTuple):
 @dataclass(frozen=True)
 class Evaluation:
     settings: Settings
-    trial: Trial
+    evaluation_set: EvaluationSet
     guesses: list[Guess]
     commands: list[Clip]  # the clips that were streamed
     quiet: Outcome
@@ -43,29 +43,35 @@ class Evaluation:
         return rate(len(self.false_accepts), self.speech_hours) if self.speech_hours else None
 
 
-def evaluate(settings: Settings, trial: Trial) -> Evaluation:
+def evaluate(settings: Settings, evaluation_set: EvaluationSet) -> Evaluation:
     spotter, keywords = settings.spotter(), settings.model.keywords
-    if not any(clip.word in keywords for clip in trial.clips):
+    if not any(clip.word in keywords for clip in evaluation_set.clips):
         raise KwsError(
             f"there is no recording of the model's words ({', '.join(keywords)}): "
             "give DATA a folder for each, or choose another --model"
         )
-    log.info("classifying %d clips", len(trial.clips))
+    log.info("classifying %d clips", len(evaluation_set.clips))
     classify = Classifier(settings.model, settings.backend)
     guesses = [
-        Guess(trial.clips[index], trial.clips[index].label(keywords), *classify(samples))
-        for index, samples in readable(clip.path for clip in trial.clips)
+        Guess(
+            evaluation_set.clips[index],
+            evaluation_set.clips[index].label(keywords),
+            *classify(samples),
+        )
+        for index, samples in readable(clip.path for clip in evaluation_set.clips)
     ]
     commands = [guess.clip for guess in guesses if guess.truth in keywords]
     if not commands:
         raise KwsError("no recording of the model's words can be read: see the list above")
 
-    if trial.speech:
+    if evaluation_set.speech:
         log.info("streaming the running speech")
-    talk: list[Floats] = []
-    speech = sampled(trial.running_speech(), talk, lambda: len(talk) == 2 * _EXCERPTS)
+    background: list[Floats] = []
+    speech = sampled(
+        evaluation_set.running_speech(), background, lambda: len(background) == 2 * _EXCERPTS
+    )
     false_accepts, hours = streams.listen(spotter, speech)
-    if trial.speech and not hours:
+    if evaluation_set.speech and not hours:
         raise KwsError("no file of --speech can be read: see the list above")
 
     tried = {
@@ -73,15 +79,17 @@ def evaluate(settings: Settings, trial: Trial) -> Evaluation:
         "low_gain": conditions.gain(LOW_GAIN_DB),
         "clipped": conditions.clipped,
     }
-    if trial.noises:
-        tried["noisy"] = conditions.noisy(trial.noises, NOISY_SNR_DB)
-    if trial.rooms:
-        tried["room"] = conditions.reverberant(trial.rooms)
-    if talk:
-        tried["over_talk"] = conditions.over_talk(talk, TALK_SNR_DB)
+    if evaluation_set.noises:
+        tried["noisy"] = conditions.noisy(evaluation_set.noises, NOISY_SNR_DB)
+    if evaluation_set.rooms:
+        tried["room"] = conditions.reverberant(evaluation_set.rooms)
+    if background:
+        tried["over_talk"] = conditions.over_speech(background, SPEECH_SNR_DB)
     outcomes = {}
     for name, condition in tried.items():
         log.info("streaming %d commands: %s", len(commands), name.replace("_", " "))
         outcomes[name] = streams.recall(spotter, WordStream(commands, condition))
     quiet = outcomes.pop("quiet")
-    return Evaluation(settings, trial, guesses, commands, quiet, outcomes, false_accepts, hours)
+    return Evaluation(
+        settings, evaluation_set, guesses, commands, quiet, outcomes, false_accepts, hours
+    )

@@ -5,14 +5,16 @@ from dataclasses import dataclass
 
 from kws.arrays import Floats
 from kws.backends import open_network
+from kws.detectors.smoother import Candidate, Smoother
+from kws.events import Detection
 from kws.model import Model
 from kws.scanner import Scanner
-from kws.smoothing import Candidate, Detection, Smoother, Smoothing
+from kws.smoothing import Smoothing
 from kws.windows import Grid
 
 
 @dataclass(frozen=True)
-class Recording:
+class ScoreTrace:
     candidates: list[Candidate]
     samples: int
 
@@ -21,11 +23,11 @@ class Recording:
         return [found for found in map(push, self.candidates) if found]
 
 
-def record(
+def trace_scores(
     model: Model, audio: Iterable[Floats], hop_s: float, backend: str = "litert"
-) -> Recording:
+) -> ScoreTrace:
     grid = Grid.of(model.frontend, hop_s)
     scanner = Scanner(model.frontend, open_network(model, backend), grid, model.smoothing)
     candidates = [candidate for block in audio for candidate in scanner.feed(block)]
     samples = scanner.heard_samples
-    return Recording(candidates + scanner.flush(), samples)
+    return ScoreTrace(candidates + scanner.flush(), samples)

@@ -9,7 +9,7 @@ from kws.evaluation import confusion, excerpts, page, summary, sweeps
 from kws.evaluation.charts import BLUE, RED, chart, error_bars
 from kws.evaluation.measure import Evaluation
 from kws.evaluation.page import Html, beside, section, tag
-from kws.evaluation.summary import HEADINGS, Figure
+from kws.evaluation.summary import HEADINGS, Metric
 
 _WORST = 10
 
@@ -24,8 +24,8 @@ def save_report(evaluation: Evaluation, title: str, path: Path) -> None:
     page.save(path, title, lead, *(make(evaluation) for make in sections))
 
 
-def _table(subject: str, figures: list[Figure]) -> Html:
-    return page.table([subject, "recall", *HEADINGS[2:]], [one.cells() for one in figures])
+def _table(subject: str, metrics: list[Metric]) -> Html:
+    return page.table([subject, "recall", *HEADINGS[2:]], [one.cells() for one in metrics])
 
 
 def _headlines(evaluation: Evaluation) -> Html:
@@ -97,22 +97,22 @@ def _commands(evaluation: Evaluation) -> Html:
 
 
 def _noise(evaluation: Evaluation) -> Html:
-    if not evaluation.trial.noises:
+    if not evaluation.evaluation_set.noises:
         return section("Noise", "Not measured: give pieces of noise with --noise.")
-    figures = [Figure("no noise", summary.recall_of(evaluation.quiet))]
-    figures += [Figure(f"{snr} dB", one) for snr, one in sweeps.by_noise_level(evaluation).items()]
+    metrics = [Metric("no noise", summary.recall_of(evaluation.quiet))]
+    metrics += [Metric(f"{snr} dB", one) for snr, one in sweeps.by_noise_level(evaluation).items()]
 
     def draw(axes: Axes) -> None:
-        recalls = [figure.estimate for figure in figures]
-        levels = [figure.title for figure in figures]
+        recalls = [metric.estimate for metric in metrics]
+        levels = [metric.title for metric in metrics]
         axes.errorbar(levels, [one.value for one in recalls], error_bars(recalls), capsize=3)
         axes.set_ylim(0, 1)
 
     return section(
         "Noise",
-        f"{len(evaluation.trial.noises):,} recordings of noise, this far below each word's "
-        "loudest 0.3 s.",
-        beside(chart("Recall", "signal to noise", "", draw, "y"), _table("level", figures)),
+        f"{len(evaluation.evaluation_set.noises):,} recordings of noise, this far below each "
+        "word's loudest 0.3 s.",
+        beside(chart("Recall", "signal to noise", "", draw, "y"), _table("level", metrics)),
     )
 
 
@@ -132,7 +132,7 @@ def _speakers(evaluation: Evaluation) -> Html:
         "most surely heard worst.",
         beside(
             chart("Speakers, by recall", "recall", "", draw, "x"),
-            _table("speaker", [Figure(name, recalls[name]) for name in worst]),
+            _table("speaker", [Metric(name, recalls[name]) for name in worst]),
         ),
     )
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from kws.arrays import Floats
+from kws.data.corpus import Clip, readable
 from kws.evaluation.conditions import Condition, quiet
+from kws.events import Detection
 from kws.frontend import RATE_HZ
-from kws.smoothing import Detection
 from kws.spotter import Spotter
-from kws.training.corpus import Clip, readable
 
 GRACE_S = 1.25  # after a clip's end, within which its label counts as caught
 _ENERGY_SAMPLES = RATE_HZ // 100

@@ -5,22 +5,22 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
+from kws.data.corpus import Clip
 from kws.evaluation.estimates import Estimate, middle, rate, share
-from kws.evaluation.measure import LOW_GAIN_DB, NOISY_SNR_DB, TALK_SNR_DB, Evaluation
+from kws.evaluation.measure import LOW_GAIN_DB, NOISY_SNR_DB, SPEECH_SNR_DB, Evaluation
 from kws.evaluation.streams import Outcome
-from kws.training.corpus import Clip
 
 _CONDITIONS = {
     "low_gain": f"recall at {LOW_GAIN_DB} dB gain",
     "clipped": "recall when clipped",
     "noisy": f"recall in noise at {NOISY_SNR_DB} dB",
     "room": "recall in rooms",
-    "over_talk": f"recall over talk at {TALK_SNR_DB} dB",
+    "over_talk": f"recall over speech at {SPEECH_SNR_DB} dB",
 }
 HEADINGS = ("measure", "value", "95% interval", "count")
 
 
-class Figure(NamedTuple):
+class Metric(NamedTuple):
     title: str
     estimate: Estimate
     form: str = "{:.1%}"
@@ -44,28 +44,28 @@ def recall_by(outcome: Outcome, key: Callable[[Clip], str]) -> dict[str, Estimat
     return {name: share(sum(each), len(each)) for name, each in sorted(caught.items())}
 
 
-def headlines(evaluation: Evaluation) -> Iterator[tuple[str, Figure]]:
+def headlines(evaluation: Evaluation) -> Iterator[tuple[str, Metric]]:
     """Each figure that could be measured, after its name in JSON."""
     guesses, quiet = evaluation.guesses, evaluation.quiet
     right = sum(guess.label == guess.truth for guess in guesses)
-    yield "clip_accuracy", Figure("clip accuracy", share(right, len(guesses)), "{:.2%}")
-    yield "recall", Figure("recall", recall_of(quiet))
+    yield "clip_accuracy", Metric("clip accuracy", share(right, len(guesses)), "{:.2%}")
+    yield "recall", Metric("recall", recall_of(quiet))
     extras = rate(quiet.extras, len(quiet.spoken))
-    yield "extras", Figure("extras", extras, "{:.2%}", "{:,} in {:,} words")
+    yield "extras", Metric("extras", extras, "{:.2%}", "{:,} in {:,} words")
     if per_hour := evaluation.false_accept_rate:
-        figure = Figure("false accepts an hour", per_hour, "{:.2f}", "{:,} in {:.2f} h")
-        yield "false_accepts_per_hour", figure
+        metric = Metric("false accepts an hour", per_hour, "{:.2f}", "{:,} in {:.2f} h")
+        yield "false_accepts_per_hour", metric
     if quiet.caught:
         delay = middle(quiet.caught, len(quiet.spoken))
-        yield "median_delay_s", Figure("median delay", delay, "{:.2f} s")
+        yield "median_delay_s", Metric("median delay", delay, "{:.2f} s")
     for name, outcome in evaluation.harder.items():
-        yield f"recall_{name}", Figure(_CONDITIONS[name], recall_of(outcome))
+        yield f"recall_{name}", Metric(_CONDITIONS[name], recall_of(outcome))
 
 
-def by_command(evaluation: Evaluation) -> list[Figure]:
+def by_command(evaluation: Evaluation) -> list[Metric]:
     found = recall_by(evaluation.quiet, lambda clip: clip.word)
     keywords = evaluation.settings.model.keywords
-    return [Figure(word, found[word]) for word in keywords if word in found]
+    return [Metric(word, found[word]) for word in keywords if word in found]
 
 
 def as_json(evaluation: Evaluation) -> dict[str, Any]:
@@ -74,15 +74,15 @@ def as_json(evaluation: Evaluation) -> dict[str, Any]:
         "hop_s": settings.hop_s,
         "sensitivity": settings.sensitivity,
         "backend": settings.backend,
-        **{name: asdict(figure.estimate) for name, figure in headlines(evaluation)},
+        **{name: asdict(metric.estimate) for name, metric in headlines(evaluation)},
         "recall_by_command": {one.title: asdict(one.estimate) for one in by_command(evaluation)},
     }
 
 
 def as_text(evaluation: Evaluation) -> str:
-    figures = [figure for _, figure in headlines(evaluation)]
-    figures += [one._replace(title=f"recall of {one.title}") for one in by_command(evaluation)]
-    return aligned([HEADINGS, *(figure.cells() for figure in figures)])
+    metrics = [metric for _, metric in headlines(evaluation)]
+    metrics += [one._replace(title=f"recall of {one.title}") for one in by_command(evaluation)]
+    return aligned([HEADINGS, *(metric.cells() for metric in metrics)])
 
 
 def aligned(rows: Sequence[Sequence[str]], names: int = 1) -> str:

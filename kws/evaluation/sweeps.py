@@ -6,7 +6,7 @@ from typing import NamedTuple
 from kws.evaluation import conditions, streams
 from kws.evaluation.estimates import Estimate, rate
 from kws.evaluation.measure import NOISY_SNR_DB, Evaluation
-from kws.evaluation.replay import record
+from kws.evaluation.replay import trace_scores
 from kws.evaluation.streams import WordStream
 from kws.evaluation.summary import recall_of
 
@@ -27,8 +27,8 @@ def by_sensitivity(evaluation: Evaluation) -> dict[float, OperatingPoint]:
     settings, model = evaluation.settings, evaluation.settings.model
     stream = WordStream(evaluation.commands)
     words, speech = (
-        record(model, audio, settings.hop_s, settings.backend)
-        for audio in (stream, evaluation.trial.running_speech())
+        trace_scores(model, audio, settings.hop_s, settings.backend)
+        for audio in (stream, evaluation.evaluation_set.running_speech())
     )
 
     def at(sensitivity: float) -> OperatingPoint:
@@ -47,7 +47,7 @@ def by_noise_level(evaluation: Evaluation) -> dict[int, Estimate]:
     def at(snr_db: int) -> Estimate:
         if snr_db == NOISY_SNR_DB:
             return recall_of(evaluation.harder["noisy"])
-        condition = conditions.noisy(evaluation.trial.noises, snr_db)
+        condition = conditions.noisy(evaluation.evaluation_set.noises, snr_db)
         return recall_of(streams.recall(spotter, WordStream(evaluation.commands, condition)))
 
     return {snr_db: at(snr_db) for snr_db in _SNRS_DB}

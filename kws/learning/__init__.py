@@ -1,1 +1,1 @@
-"""Your own keywords: recording takes, and fine-tuning a shipped network on them."""
+"""The whole of `kws learn`: fine-tuning a shipped network on takes of new words."""

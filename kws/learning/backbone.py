@@ -8,12 +8,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from kws.data.corpus import COMMANDS
 from kws.frontend import FrontEnd
+from kws.labels import SILENCE, UNKNOWN
 from kws.model import SHIPPED
-from kws.smoothing import SILENCE, UNKNOWN
 from kws.training import networks
 from kws.training.architectures import AVERAGE, STEM, block, conv
-from kws.training.corpus import COMMANDS
 
 WEIGHTS = SHIPPED / "backbone.f16"
 LAYERS = [

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kws.backends import open_network
+from kws.data.corpus import log
+from kws.data.segments import Segment
+from kws.data.takes import Take
 from kws.errors import KwsError
-from kws.evaluation.replay import record
-from kws.learning.takes import Take
-from kws.learning.verdict import Verdict, scan_takes, share_caught
+from kws.evaluation.replay import trace_scores
+from kws.learning.report import LearningReport, scan_takes, share_caught
 from kws.model import Model
-from kws.training.corpus import log
-from kws.training.stretches import Stretch
 from kws.windows import SHORTEST_HOP_S
 
 
@@ -33,12 +33,16 @@ class Previous:
         return cls(f"the previous {out.name}", model)
 
     def compared(
-        self, new: Model, verdict: Verdict, held_out: Sequence[Take], speech: Sequence[Stretch]
+        self,
+        new: Model,
+        report: LearningReport,
+        held_out: Sequence[Take],
+        speech: Sequence[Segment],
     ) -> str:
         old = self.model
         quiet, loud = scan_takes(old, held_out)
         lines, lead = [], 0.0
-        for now in (now for now in verdict.words if now.word in old.keywords):
+        for now in (now for now in report.words if now.word in old.keywords):
             was, noisy = (share_caught(old, now.word, scans[now.word]) for scans in (quiet, loud))
             lead += now.quiet.value + now.noisy.value - was.value - noisy.value
             lines.append(
@@ -52,9 +56,11 @@ class Previous:
                 "them, or have saved them because it caught them."
             )
         if speech:
-            audio = (piece for stretch in speech for piece in stretch.pieces())
-            events = record(old, audio, SHORTEST_HOP_S).detections(old.keywords, old.smoothing)
-            lines.append(f"False accepts: {len(events)} before, {verdict.false_accepts.count} now.")
+            audio = (piece for segment in speech for piece in segment.pieces())
+            events = trace_scores(old, audio, SHORTEST_HOP_S).detections(
+                old.keywords, old.smoothing
+            )
+            lines.append(f"False accepts: {len(events)} before, {report.false_accepts.count} now.")
         if lost := [word for word in old.keywords if word not in new.keywords]:
             lines.append(f"No longer heard: {', '.join(lost)}.")
         return "\n  ".join([f"Compared with {self.name}:", *lines])

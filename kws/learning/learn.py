@@ -12,24 +12,23 @@ import numpy as np
 
 from kws.calibration.calibrate import quantized
 from kws.calibration.thresholds import scan_speech
+from kws.data.corpus import log
+from kws.data.takes import FEWEST_TAKES, Take, load_takes
 from kws.errors import KwsError
+from kws.labels import UNKNOWN, normal_word
 from kws.learning import backbone
 from kws.learning.comparison import Previous
-from kws.learning.lessons import prepare_lessons
-from kws.learning.negatives import babble_streams
+from kws.learning.examples import prepare_examples
+from kws.learning.negatives import generated_speech
+from kws.learning.report import LearningReport, judge, scan_generated
 from kws.learning.request import Request
 from kws.learning.synthetic import SYNTHESIZED, synthesize
-from kws.learning.takes import FEWEST_TAKES, Take, load_takes
-from kws.learning.verdict import Verdict, judge, scan_babble
 from kws.model import Model
-from kws.smoothing import UNKNOWN
 from kws.training import networks
 from kws.training.batches import Mix
-from kws.training.corpus import log
 from kws.training.fit import Schedule, fit
-from kws.training.pipeline import float_model
+from kws.training.float_model import float_model
 from kws.windows import Grid
-from kws.word_folders import normal_word
 
 _SCHEDULE = Schedule(
     epochs=8,
@@ -54,9 +53,9 @@ _LONG_SCHEDULE, _PLENTY_OF_TAKES = replace(_SCHEDULE, epochs=14), 50
 _STRANGER_LOG_ODDS = 1.0  # voices that the takes do not have score about this much lower
 
 
-def learn(request: Request) -> tuple[Model, Verdict]:
+def learn(request: Request) -> tuple[Model, LearningReport]:
     base, seed = Model.load("default"), request.seed
-    rng = np.random.default_rng([seed, 1])  # not the stream that the lessons are drawn from
+    rng = np.random.default_rng([seed, 1])  # not the stream that the examples are drawn from
     keep = tuple(dict.fromkeys(map(normal_word, request.keep)))
     if strangers := [word for word in keep if word not in base.keywords]:
         commands = ", ".join(base.keywords)
@@ -72,15 +71,15 @@ def learn(request: Request) -> tuple[Model, Verdict]:
     keywords = tuple(dict.fromkeys((*words, *keep)))
     plenty = sum(take.path != SYNTHESIZED for take in taught) >= _PLENTY_OF_TAKES
     schedule = replace(_LONG_SCHEDULE if plenty else _SCHEDULE, seed=seed)
-    log.info("making lessons of %s from %d takes", ", ".join(words), len(taught))
+    log.info("making examples of %s from %d takes", ", ".join(words), len(taught))
 
     with tempfile.TemporaryDirectory(prefix="kws-") as folder:
-        material = prepare_lessons(taught, held_out, unknown, keywords, request, Path(folder))
-        inherit = partial(backbone.inherit, frontend=material.frontend, labels=material.labels)
-        network, history = fit(backbone.LAYERS, material, schedule, start_from=inherit)
+        dataset = prepare_examples(taught, held_out, unknown, keywords, request, Path(folder))
+        inherit = partial(backbone.inherit, frontend=dataset.frontend, labels=dataset.labels)
+        network, history = fit(backbone.LAYERS, dataset, schedule, start_from=inherit)
         networks.favour(network, range(len(words)), _STRANGER_LOG_ODDS)
         model = float_model(
-            network, backbone.LAYERS, material, asdict(schedule) | {"history": history}
+            network, backbone.LAYERS, dataset, asdict(schedule) | {"history": history}
         )
         provenance = {
             "data": {"takes": Counter(take.word for take in taught)},
@@ -91,18 +90,18 @@ def learn(request: Request) -> tuple[Model, Verdict]:
         smoothing = replace(model.smoothing, mean_ticks=4, gate=0.25, hold_ticks=window_ticks)
         model = replace(model, smoothing=smoothing, provenance=model.provenance | provenance)
         log.info("quantizing, and setting thresholds")
-        model = quantized(model, material, request.targets.most_loss_points)
-        if real := bool(material.validation_speech):
-            negatives = scan_speech(model, material.validation_speech)
+        model = quantized(model, dataset, request.targets.most_loss_points)
+        if real := bool(dataset.validation_speech):
+            negatives = scan_speech(model, dataset.validation_speech)
         else:
-            negatives = [scan_babble(model, np.concatenate(babble_streams(rng)))]
-    model, verdict = judge(model, held_out, negatives, real, request.targets.false_accepts_per_hour)
+            negatives = [scan_generated(model, np.concatenate(generated_speech(rng)))]
+    model, report = judge(model, held_out, negatives, real, request.targets.false_accepts_per_hour)
     if previous is None and set(words) & set(base.keywords):
         previous = Previous("the default model", base)
     if previous:
-        comparison = previous.compared(model, verdict, held_out, material.validation_speech)
-        verdict = replace(verdict, comparison=comparison)
-    return model, verdict
+        comparison = previous.compared(model, report, held_out, dataset.validation_speech)
+        report = replace(report, comparison=comparison)
+    return model, report
 
 
 def _checked_words(takes: Sequence[Take], asked: Sequence[str], keep: Sequence[str]) -> list[str]:
@@ -128,6 +127,6 @@ def _hold_out(takes: Sequence[Take], rng: np.random.Generator) -> tuple[list[Tak
         own = [index for index, take in enumerate(takes) if take.word == word]
         recorded = [index for index in own if takes[index].path != SYNTHESIZED]
         pool = recorded if len(recorded) >= FEWEST_TAKES else [i for i in own if i not in recorded]
-        if word != UNKNOWN:  # every known mistake is worth more as a lesson
+        if word != UNKNOWN:  # every known mistake is worth more as a training example
             held.update(rng.permutation(pool)[: min(len(pool) // 5, 20)].tolist())
     return [t for i, t in enumerate(takes) if i not in held], [takes[i] for i in sorted(held)]

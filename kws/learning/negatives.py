@@ -4,30 +4,29 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from kws.arrays import Codes
+from kws.arrays import Features
 from kws.backends import open_network
+from kws.data import acoustics, voices
+from kws.data.corpus import COMMANDS, log
+from kws.data.feature_store import Entry, word_bounds
 from kws.frontend import RATE_HZ, FrontEnd
-from kws.learning import voices
-from kws.learning.babbler import OTHER_WORD, RUNNING_SPEECH, WORD_FRAMES, babble
+from kws.labels import SILENCE, UNKNOWN
+from kws.learning.feature_generator import OTHER_WORD, RUNNING_SPEECH, WORD_FRAMES, generate
 from kws.learning.synthetic import nonsense
 from kws.model import Model
-from kws.smoothing import SILENCE, UNKNOWN
-from kws.training import acoustics
-from kws.training.corpus import COMMANDS, log
-from kws.training.tape import Entry, word_bounds
 from kws.windows import fit_clip
 
-_BABBLE_STREAMS, _BABBLE_FRAMES = 1200, 200  # 80 minutes
+_GENERATED_STREAMS, _GENERATED_FRAMES = 1200, 200  # 80 minutes
 _SENTENCES, _SENTENCE_WORDS = 300, 20  # about an hour
 _LONE_WORDS = 500
 
 
-def babble_streams(rng: np.random.Generator) -> Codes:
-    return babble(RUNNING_SPEECH, _BABBLE_STREAMS, _BABBLE_FRAMES, rng)
+def generated_speech(rng: np.random.Generator) -> Features:
+    return generate(RUNNING_SPEECH, _GENERATED_STREAMS, _GENERATED_FRAMES, rng)
 
 
-def chatter(frontend: FrontEnd, rng: np.random.Generator) -> tuple[list[Codes], list[Entry]]:
-    """Sentences and lone words of nonsense, whose sounds are crisper than the babbler's."""
+def chatter(frontend: FrontEnd, rng: np.random.Generator) -> tuple[list[Features], list[Entry]]:
+    """Sentences and lone words of nonsense, which are crisper than generated features."""
     if not voices.has_espeak():
         log.warning("espeak-ng is not installed: with it, the model would make fewer false accepts")
         return [], []
@@ -36,10 +35,10 @@ def chatter(frontend: FrontEnd, rng: np.random.Generator) -> tuple[list[Codes], 
         words = (nonsense(int(rng.integers(1, 4)), rng) for _ in range(_SENTENCE_WORDS))
         return " ".join(word + "," * (rng.random() < 0.2) for word in words)
 
-    def heard(texts: list[str]) -> Iterator[Codes]:
+    def heard(texts: list[str]) -> Iterator[Features]:
         for samples in voices.espeak(texts, rng):
             samples = acoustics.at_speed(np.pad(samples, RATE_HZ // 10), rng.uniform(0.82, 1.2))
-            yield frontend.codes(acoustics.through_channel(samples, [], rng))
+            yield frontend.features(acoustics.through_channel(samples, [], rng))
 
     sentences = [sentence() for _ in range(_SENTENCES)]
     words = [nonsense(int(rng.integers(1, 5)), rng) for _ in range(_LONE_WORDS)]
@@ -49,33 +48,39 @@ def chatter(frontend: FrontEnd, rng: np.random.Generator) -> tuple[list[Codes], 
 def cries(words: Sequence[Entry], rng: np.random.Generator) -> Iterator[Entry]:
     """Words drawn out and raised far beyond any speaker's voice, as babies and animals sound."""
     for word in words:
-        frames, bands = word.codes.shape
+        frames, bands = word.features.shape
         slowed = np.linspace(0, frames - 1, round(frames * rng.uniform(1, 4))).astype(int)
         raised = np.rint(np.arange(bands) - rng.uniform(3, 12)).astype(int)
-        floor = np.quantile(word.codes, 0.2).astype(np.int8)
-        yield Entry(np.where(raised < 0, floor, word.codes[slowed][:, raised]), -1)
+        floor = np.quantile(word.features, 0.2).astype(np.int8)
+        yield Entry(np.where(raised < 0, floor, word.features[slowed][:, raised]), -1)
 
 
-def babbled_words(
+def generated_words(
     keywords: Sequence[str], rng: np.random.Generator
 ) -> Iterator[tuple[str, list[Entry]]]:
     """Words on their own. To keep built-in commands, many more, sorted by the shipped network."""
     keeping = any(command in keywords for command in COMMANDS)
     counts = {OTHER_WORD: 600} | dict.fromkeys(COMMANDS, 600 if keeping else 40)
-    made = [codes for word, n in counts.items() for codes in babble(word, n, WORD_FRAMES, rng)]
+    made = [
+        features for word, n in counts.items() for features in generate(word, n, WORD_FRAMES, rng)
+    ]
     if not keeping:
         yield f"_{UNKNOWN}", [*map(_word, made)]
         return
     model = Model.load()
     # Or the chatter would teach that synthesized voices never say a command.
     spoken = voices.espeak(COMMANDS * 40, rng) if voices.has_espeak() else []
-    made += [model.frontend.codes(fit_clip(one, model.frontend.window_samples)) for one in spoken]
+    made += [
+        model.frontend.features(fit_clip(one, model.frontend.window_samples)) for one in spoken
+    ]
     network = open_network(model)
-    heard = [model.labels[network(codes).argmax()] for codes in made]
+    heard = [model.labels[network(features).argmax()] for features in made]
     for label in sorted(set(heard) - {SILENCE}):
-        entries = [_word(codes) for codes, as_ in zip(made, heard, strict=True) if as_ == label]
+        entries = [
+            _word(features) for features, as_ in zip(made, heard, strict=True) if as_ == label
+        ]
         yield label if label in keywords else f"_{label}", entries
 
 
-def _word(codes: Codes) -> Entry:
-    return Entry(codes, -1, *word_bounds(codes))
+def _word(features: Features) -> Entry:
+    return Entry(features, -1, *word_bounds(features))

@@ -8,12 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from kws.arrays import Floats
+from kws.data import voices
+from kws.data.takes import LONGEST_WORD_S, Take, cut_take
 from kws.errors import KwsError
 from kws.frontend import RATE_HZ, FrontEnd
-from kws.learning import voices
-from kws.learning.takes import LONGEST_WORD_S, Take, cut_take
-from kws.smoothing import SILENCE, UNKNOWN
-from kws.word_folders import normal_word
+from kws.labels import SILENCE, UNKNOWN, normal_word
 
 SYNTHESIZED = Path("synthesized")  # stands where a recording's path would
 _TAKES, _NEAR_MISSES = 80, 160  # for each phrase and voice

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 
 from kws.arrays import Floats
+from kws.events import Detection
 from kws.listener import Listener
-from kws.smoothing import Detection
 from kws.spotter import Spotter
 
 

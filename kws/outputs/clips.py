@@ -12,10 +12,11 @@ import soundfile
 from kws.arrays import Floats
 from kws.atomic import replacing
 from kws.audio.recent import Recent
+from kws.detectors.smoother import Candidate, Smoother
+from kws.events import Detection
 from kws.frontend import RATE_HZ
 from kws.outputs.base import Output
 from kws.outputs.worker import Worker
-from kws.smoothing import Candidate, Detection, Smoother
 from kws.spotter import Spotter
 from kws.word_folders import DETECTED, NEAR_MISS, SAVED_PREFIXES, UNSORTED, folder_for, folder_name
 

@@ -13,11 +13,11 @@ from functools import partial
 
 from kws.arrays import Floats
 from kws.errors import KwsError
+from kws.events import Detection
 from kws.frontend import RATE_HZ
+from kws.labels import caseless
 from kws.outputs.base import Output, fields
-from kws.outputs.words import caseless
 from kws.outputs.worker import Worker
-from kws.smoothing import Detection
 
 log = logging.getLogger(__name__)
 

@@ -19,10 +19,10 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from kws.arrays import Floats
 from kws.errors import KwsError
+from kws.events import Detection
 from kws.outputs.base import Output, fields
 from kws.outputs.discovery import Topics
 from kws.outputs.worker import Worker
-from kws.smoothing import Detection
 
 log = logging.getLogger(__name__)
 

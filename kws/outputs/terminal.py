@@ -8,9 +8,9 @@ import select
 import sys
 
 from kws.arrays import Floats
+from kws.events import Detection
 from kws.outputs.base import Output, fields
 from kws.outputs.worker import Worker
-from kws.smoothing import Detection
 
 _CLEAR_LINE = "\r\x1b[K"
 _BAR_CELLS = 30

@@ -1,1 +1,1 @@
-"""Recordings to a float network."""
+"""Networks, and the loop that fits them to a dataset."""

@@ -8,17 +8,17 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from kws.arrays import Codes, Floats, Indices, Reals
-from kws.frontend import power_from_codes
-from kws.training.augment import Augmenter, decibels, masked, sometimes
-from kws.training.material import Material
-from kws.training.tape import NO_PHONE
+from kws.arrays import Features, Floats, Indices, Phones, Reals
+from kws.data.augment import Augmenter, decibels, masked, sometimes
+from kws.data.dataset import Dataset
+from kws.data.feature_store import NO_PHONE
+from kws.frontend import power_from_features
 from kws.windows import Grid
 
 NO_WORD = -1
 _FEWEST_CLIPS_TO_NAME = 5
 
-_Examples: TypeAlias = tuple[Floats, Indices, Indices, Codes]  # mel power, labels, words, phones
+_Examples: TypeAlias = tuple[Floats, Indices, Indices, Phones]  # mel power, labels, words, phones
 
 
 @dataclass(frozen=True)
@@ -40,26 +40,26 @@ class Mix:
 
 
 class Batch(NamedTuple):
-    codes: Codes  # [n, frames, bands]
+    features: Features  # [n, frames, bands]
     labels: Indices
     words: Indices  # into `Batches.vocabulary`, or NO_WORD
-    phones: Codes  # [n, frames], or NO_PHONE
+    phones: Phones  # [n, frames], or NO_PHONE
 
 
 class Batches:
-    def __init__(self, material: Material, mix: Mix) -> None:
-        self._material, self._mix = material, mix
-        self._frames = material.frontend.window_frames
-        self._augment = Augmenter(material.frontend)
-        self._unknown = len(material.keywords)
-        self._silences = material.noise.hop_places(Grid.of(material.frontend), self._frames)
+    def __init__(self, dataset: Dataset, mix: Mix) -> None:
+        self._dataset, self._mix = dataset, mix
+        self._frames = dataset.frontend.window_frames
+        self._augment = Augmenter(dataset.frontend)
+        self._unknown = len(dataset.keywords)
+        self._silences = dataset.noise.hop_places(Grid.of(dataset.frontend), self._frames)
         self.hard_speech = np.empty((0, 2), np.int64)  # places that the network got wrong
 
-        clips, sources = material.clips, material.words.sources
+        clips, sources = dataset.clips, dataset.words.sources
         counts = Counter(clip.word for clip in clips)
         self.vocabulary = sorted(word for word, n in counts.items() if n >= _FEWEST_CLIPS_TO_NAME)
         numbers = {word: number for number, word in enumerate(self.vocabulary)}
-        labels = [material.labels.index(clip.label(material.keywords)) for clip in clips]
+        labels = [dataset.labels.index(clip.label(dataset.keywords)) for clip in clips]
         self._labels = np.array(labels)[sources]
         self._words = np.array([numbers.get(clip.word, NO_WORD) for clip in clips])[sources]
         # Keywords get nearly equal turns however many clips they have; rare other words get a lift.
@@ -82,7 +82,7 @@ class Batches:
             ),
             (mix.cut_off, lambda n: self._cut_off(n, rng)),
             (mix.run_together, lambda n: self._run_together(n, rng)),
-            (mix.speech * bool(len(self._material.speech)), lambda n: self._speech(n, rng)),
+            (mix.speech * bool(len(self._dataset.speech)), lambda n: self._speech(n, rng)),
             (mix.silence, lambda n: self._silence(n, rng)),
         ]
         shares = np.cumsum([0] + [share for share, _ in kinds])
@@ -91,23 +91,23 @@ class Batches:
         power, labels, words, phones = map(np.concatenate, zip(*parts, strict=True))
         power = self._augment.warped(power, rng)
         power += self._background(power, labels <= self._unknown, rng)
-        codes = masked(self._augment.recorded(power, rng), rng, mix.mask_chance)
-        return Batch(codes, labels, words, phones)
+        features = masked(self._augment.recorded(power, rng), rng, mix.mask_chance)
+        return Batch(features, labels, words, phones)
 
     def _frames_of(self, entries: Indices, starts: Reals, paces: Reals) -> Indices:
         """Each entry's word begun at frame `starts` of a window, spoken `paces` times faster."""
         frames = (np.arange(self._frames) - starts[:, None]) * paces[:, None]
-        return np.rint(frames + self._material.words.word_starts[entries, None]).astype(np.int64)
+        return np.rint(frames + self._dataset.words.word_starts[entries, None]).astype(np.int64)
 
     def _place(self, entries: Indices, starts: Reals, paces: Reals) -> Floats:
         frames = self._frames_of(entries, starts, paces)
-        return power_from_codes(self._material.words.gather(entries, frames))
+        return power_from_features(self._dataset.words.gather(entries, frames))
 
     def _paced(self, entries: Indices, rng: np.random.Generator) -> tuple[Reals, Reals]:
         """A pace for each word, and the frames that it then lasts."""
-        tape = self._material.words
+        store = self._dataset.words
         paces = _paces(len(entries), rng)
-        return paces, (tape.word_ends[entries] - tape.word_starts[entries]) / paces
+        return paces, (store.word_ends[entries] - store.word_starts[entries]) / paces
 
     def _beside(
         self, power: Floats, starts: Reals, ends: Reals, gaps: Reals, rng: np.random.Generator
@@ -123,7 +123,7 @@ class Batches:
     def _whole(self, entries: Indices, rng: np.random.Generator) -> _Examples:
         paces, lengths = self._paced(entries, rng)
         starts = rng.random(len(entries)) * (self._frames - lengths + 1) - 0.5
-        # Recorders cut words short. Smoothing waits for later windows, so guessing early is safe.
+        # Clips often end early. Smoothing waits for later windows, so guessing early is safe.
         over = rng.random(len(entries)) * self._mix.overhang * lengths
         edge = rng.random(len(entries))
         starts = np.where(edge < 0.1, self._frames - lengths + over, starts)
@@ -136,9 +136,7 @@ class Batches:
             * self._frames
         )
         power[few] += self._beside(power[few], starts[few], (starts + lengths)[few], gaps, rng)
-        phones = self._material.words.gather_phones(
-            entries, self._frames_of(entries, starts, paces)
-        )
+        phones = self._dataset.words.gather_phones(entries, self._frames_of(entries, starts, paces))
         phones[few] = NO_PHONE
         return power, self._labels[entries], self._words[entries], phones
 
@@ -165,29 +163,32 @@ class Batches:
         for side, absent in ((-1, is_first), (1, is_last)):
             gaps = side * (0.1 + 9 * rng.random(count) ** 2)
             other = self._beside(word, starts, starts + lengths, gaps, rng)
-            if len(self._material.speech):
+            if len(self._dataset.speech):
                 edge = (starts if side < 0 else starts + lengths) + gaps
-                talk = self._talk(count, rng) * (side * (time - edge[:, None]) > 0)[..., None]
-                talk = self._augment.under(word, talk, decibels(rng, -6, 2, count))
-                other = np.where(sometimes(rng, 0.6, count), talk, other)
+                speech = (
+                    self._running_speech(count, rng)
+                    * (side * (time - edge[:, None]) > 0)[..., None]
+                )
+                speech = self._augment.under(word, speech, decibels(rng, -6, 2, count))
+                other = np.where(sometimes(rng, 0.6, count), speech, other)
             power = power + other * ~absent[:, None, None]
         return self._as(self._unknown, power)
 
-    def _talk(self, count: int, rng: np.random.Generator) -> Floats:
-        speech = self._material.speech
+    def _running_speech(self, count: int, rng: np.random.Generator) -> Floats:
+        speech = self._dataset.speech
         places = speech.random_places(count, self._frames, rng)
-        return power_from_codes(speech.windows(places, self._frames))
+        return power_from_features(speech.windows(places, self._frames))
 
     def _speech(self, count: int, rng: np.random.Generator) -> _Examples:
-        places = self._material.speech.random_places(count, self._frames, rng)
+        places = self._dataset.speech.random_places(count, self._frames, rng)
         if len(self.hard_speech):
             hard = rng.choice(self.hard_speech, int(count * self._mix.mined))
             hard[:, 1] += rng.integers(-3, 4, len(hard))
             places[: len(hard)] = hard
-        speech, middle = self._material.speech, self._frames // 2
+        speech, middle = self._dataset.speech, self._frames // 2
         from_middle = (np.arange(self._frames) - middle) * _paces(count, rng)[:, None]
         frames = places[:, 1:] + middle + np.rint(from_middle).astype(np.int64)
-        power = power_from_codes(speech.gather(places[:, 0], frames))
+        power = power_from_features(speech.gather(places[:, 0], frames))
         return *self._as(self._unknown, power)[:3], speech.gather_phones(places[:, 0], frames)
 
     def _silence(self, count: int, rng: np.random.Generator) -> _Examples:
@@ -199,8 +200,8 @@ class Batches:
         return self._as(self._unknown + 1, power * sometimes(rng, 0.95, count))
 
     def _noise(self, count: int, rng: np.random.Generator) -> Floats:
-        codes = self._material.noise.windows(rng.choice(self._silences, count), self._frames)
-        return self._augment.coloured(power_from_codes(codes), rng, 4)
+        features = self._dataset.noise.windows(rng.choice(self._silences, count), self._frames)
+        return self._augment.coloured(power_from_features(features), rng, 4)
 
     def _background(
         self,
@@ -208,12 +209,14 @@ class Batches:
         has_voice: NDArray[np.bool_],
         rng: np.random.Generator,
     ) -> Floats:
-        count, speech = len(power), self._material.speech
+        count, speech = len(power), self._dataset.speech
         noise = self._noise(count, rng)
         ratio = decibels(rng, -30, -self._mix.lowest_snr_db, count)
         if len(speech):
             rows = np.flatnonzero(has_voice & (rng.random(count) < 0.15))
-            babble = self._talk(3 * len(rows), rng).reshape(3, len(rows), *power.shape[1:])
+            babble = self._running_speech(3 * len(rows), rng).reshape(
+                3, len(rows), *power.shape[1:]
+            )
             noise[rows] = babble[0] + babble[1:].sum(axis=0) * sometimes(rng, 0.6, len(rows))
             ratio[rows] = decibels(rng, -30, -9, len(rows))  # any louder, and it is a sentence
         return self._augment.under(

@@ -12,16 +12,16 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from kws.arrays import Codes, Floats, Indices
+from kws.arrays import Features, Floats, Indices
 from kws.atomic import replacing
+from kws.data.dataset import Dataset
+from kws.data.feature_store import PHONE_COUNT
 from kws.training import networks
 from kws.training.architectures import Layer
 from kws.training.batches import Batches, Mix
 from kws.training.framework import keras, tf
-from kws.training.material import Material
 from kws.training.networks import KerasModel, Tensor
 from kws.training.optimizer import Optimizer
-from kws.training.tape import PHONE_COUNT
 
 log = logging.getLogger(__name__)
 
@@ -36,8 +36,8 @@ class Schedule:
     learning_rate: float = 0.007
     weight_decay: float = 0.03
     label_smoothing: float = 0.02
-    word_loss: float = 0.5  # weight of naming every word, which sharpens what `unknown` means
-    phone_loss: float = 0.0  # weight of naming each frame's phone, where the tapes have them
+    word_loss: float = 0.5  # weight of the word head, which sharpens what `unknown` means
+    phone_loss: float = 0.0  # weight of the phone head, where the dataset has phones
     mix: Mix = field(default_factory=Mix)
     seed: int = 0
 
@@ -51,37 +51,37 @@ class Schedule:
 
 def fit(
     layers: Sequence[Layer],
-    material: Material,
+    dataset: Dataset,
     schedule: Schedule,
     checkpoint: Path | None = None,
     start_from: Callable[[KerasModel], None] | None = None,
 ) -> tuple[KerasModel, list[dict[str, float]]]:
     """The float network, and each epoch's loss and validation accuracy."""
     keras.utils.set_random_seed(schedule.seed)
-    batches = Batches(material, schedule.mix)
+    batches = Batches(dataset, schedule.mix)
     with fastest_precision():
-        network = networks.build(layers, material.frontend, len(material.labels))
+        network = networks.build(layers, dataset.frontend, len(dataset.labels))
     if start_from:
         start_from(network)
     step, state = _stepper(network, len(batches.vocabulary), schedule)
     predict = networks.predictor(network)
     history = _resume(checkpoint, state, batches) if checkpoint and checkpoint.exists() else []
 
-    first, per_epoch = len(history), schedule.epoch_batches(len(material.clips))
+    first, per_epoch = len(history), schedule.epoch_batches(len(dataset.clips))
     total = schedule.epochs * per_epoch
     with tqdm(desc="training", initial=first * per_epoch, total=total, disable=None) as bar:
         for epoch in range(first, schedule.epochs):
             rng = np.random.default_rng([schedule.seed, epoch])
             loss = 0.0
             for number in range(epoch * per_epoch, (epoch + 1) * per_epoch):
-                codes, *targets = batches.draw(schedule.batch_size, rng)
+                features, *targets = batches.draw(schedule.batch_size, rng)
                 rate = np.float32(schedule.rate(number / total))
-                loss += float(step(networks.as_input(codes), *targets, np.array(rate)))
+                loss += float(step(networks.as_input(features), *targets, np.array(rate)))
                 bar.update()
-            if len(material.speech) and schedule.mix.mined and epoch + 1 < schedule.epochs:
-                batches.hard_speech = _mine(predict, material, batches.hard_speech, rng)
-            guesses = np.concatenate([*map(predict, material.validation_batches())]).argmax(axis=1)
-            accuracy = float(np.mean(guesses == material.validation_labels))
+            if len(dataset.speech) and schedule.mix.mined and epoch + 1 < schedule.epochs:
+                batches.hard_speech = _mine(predict, dataset, batches.hard_speech, rng)
+            guesses = np.concatenate([*map(predict, dataset.validation_batches())]).argmax(axis=1)
+            accuracy = float(np.mean(guesses == dataset.validation_labels))
             history.append({"loss": loss / per_epoch, "validation_accuracy": accuracy})
             report = f"loss {loss / per_epoch:.3f}, validation accuracy {accuracy:.1%}"
             bar.set_postfix_str(report)
@@ -90,7 +90,7 @@ def fit(
             if checkpoint:
                 _save(checkpoint, state, batches, history)
 
-    exact = networks.build(layers, material.frontend, len(material.labels))
+    exact = networks.build(layers, dataset.frontend, len(dataset.labels))
     exact.set_weights(network.get_weights())
     return exact, history
 
@@ -112,11 +112,11 @@ def _stepper(
 ) -> tuple[Callable[..., Tensor], list[Any]]:
     """The function that takes one step, and every variable that a checkpoint must hold."""
     last = network.layers[-1]
-    namer = keras.layers.Dense(word_count + 1)  # serves training only
+    word_head = keras.layers.Dense(word_count + 1)  # serves training only
     heard, phone_frames = _phonetic_layer(network)
-    speller = keras.layers.Dense(phone_frames.shape[1] * PHONE_COUNT)  # so does this
-    whole = keras.Model(network.input, [network.output, namer(last.input), speller(heard)])
-    heads = [last, namer, speller] if schedule.phone_loss else [last, namer]
+    phone_head = keras.layers.Dense(phone_frames.shape[1] * PHONE_COUNT)  # so does this
+    whole = keras.Model(network.input, [network.output, word_head(last.input), phone_head(heard)])
+    heads = [last, word_head, phone_head] if schedule.phone_loss else [last, word_head]
     outputs = [v for head in heads for v in head.trainable_weights]
     hidden = [v for layer in network.layers[:-1] for v in layer.trainable_weights]
     optimizer = Optimizer(hidden, outputs, schedule.weight_decay)
@@ -154,11 +154,14 @@ def _naming_loss(names: Tensor, logits: Tensor) -> Tensor:
 
 
 def _mine(
-    predict: Callable[[Codes], Floats], material: Material, known: Indices, rng: np.random.Generator
+    predict: Callable[[Features], Floats],
+    dataset: Dataset,
+    known: Indices,
+    rng: np.random.Generator,
 ) -> Indices:
     """The places in running speech, old and new, that sound most like a keyword."""
-    speech, frames = material.speech, material.frontend.window_frames
-    count = min(_MINING_WINDOWS, len(speech.codes) // 4 + 1)
+    speech, frames = dataset.speech, dataset.frontend.window_frames
+    count = min(_MINING_WINDOWS, len(speech.features) // 4 + 1)
     places = np.concatenate([known, speech.random_places(count, frames, rng)])
     chunks = np.array_split(places, math.ceil(len(places) / 256))
     logits = np.concatenate([predict(speech.windows(chunk, frames)) for chunk in chunks])

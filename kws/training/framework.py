@@ -2,7 +2,7 @@
 
 import os
 
-from kws.quiet import native_stderr_hidden
+from kws.native_stderr import native_stderr_hidden
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # off by default on AMD, where it also helps

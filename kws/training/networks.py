@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kws.arrays import Codes, Floats
+from kws.arrays import Features, Floats
 from kws.errors import KwsError
 from kws.frontend import INPUT_SCALE, FrontEnd
 from kws.model import Model
@@ -20,7 +20,7 @@ KerasModel = Any
 _LARGEST_LAYER = 1024  # building comes before the weights can be checked, and could fill memory
 
 
-class _Normalization(keras.layers.BatchNormalization):  # type: ignore[misc]
+class FusedBatchNorm(keras.layers.BatchNormalization):  # type: ignore[misc]
     """Keras 3 dropped the fused kernel, which makes a step on a CPU about a quarter shorter."""
 
     def call(self, inputs: Tensor, training: bool = False) -> Tensor:
@@ -84,11 +84,11 @@ class _Builder:
         x = keras.layers.Conv2D(
             channels, kernel, strides, padding, use_bias=not normalize, name=next(self._names)
         )(x)
-        return _Normalization(momentum=0.95, name=next(self._names))(x) if normalize else x
+        return FusedBatchNorm(momentum=0.95, name=next(self._names))(x) if normalize else x
 
 
 def build(layers: Sequence[Layer], frontend: FrontEnd, label_count: int) -> KerasModel:
-    """[n, frames, bands, 1] scaled codes to [n, labels] logits."""
+    """[n, frames, bands, 1] scaled features to [n, labels] logits."""
     builder = _Builder()
     x = inputs = keras.Input((frontend.window_frames, frontend.bands, 1))
     for layer in layers:
@@ -97,15 +97,15 @@ def build(layers: Sequence[Layer], frontend: FrontEnd, label_count: int) -> Kera
     return keras.Model(inputs, builder.logits(x, label_count))
 
 
-def as_input(codes: Codes) -> Floats:
-    return codes[..., None] * np.float32(INPUT_SCALE)
+def as_input(features: Features) -> Floats:
+    return features[..., None] * np.float32(INPUT_SCALE)
 
 
-def predictor(network: KerasModel) -> Callable[[Codes], Floats]:
-    """[n, frames, bands] codes to logits, traced once."""
+def predictor(network: KerasModel) -> Callable[[Features], Floats]:
+    """[n, frames, bands] features to logits, traced once."""
     signature = [tf.TensorSpec(network.input_shape)]
     run = tf.function(lambda x: network(x, training=False), signature, autograph=False)
-    return lambda codes: run(as_input(codes)).numpy()
+    return lambda features: run(as_input(features)).numpy()
 
 
 def favour(network: KerasModel, labels: Sequence[int], log_odds: float) -> None:

@@ -45,7 +45,7 @@ def layouts(voice):
     def hiss(level):
         return level * rng.standard_normal(len(voice))
 
-    talk = np.resize(say("we went down the road and turned left at the end of it"), len(voice))
+    sentences = np.resize(say("we went down the road and turned left at the end of it"), len(voice))
     music = np.sin(2 * np.pi * 220 * (1 + time_s * 4 // 1 % 5) * time_s) * (1 - time_s * 4 % 1)
     quiet = voice / 10
     array = [quiet + hiss(1e-4) for _ in range(5)]
@@ -59,10 +59,10 @@ def layouts(voice):
         "faint music on the left": [music / 300, voice],
         "silent left": [0 * voice, voice + hiss(3e-3)],
         "inverted": [voice, -voice],
-        "an array that plays speech": [*array, talk],
+        "an array that plays speech": [*array, sentences],
         "an array that plays music": [*array, music],
-        "a gated array that plays speech": [*[quiet] * 5, talk],
-        "an array with a hissing first channel": [hiss(0.2), *array[1:], talk],
+        "a gated array that plays speech": [*[quiet] * 5, sentences],
+        "an array with a hissing first channel": [hiss(0.2), *array[1:], sentences],
         "only the last channel": [*[0 * voice] * 5, voice],
     }
 

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from support import say, spaced
 
 from kws import Model
-from kws.evaluation.replay import record
-from kws.frontend import codes_from_power
+from kws.evaluation.replay import trace_scores
+from kws.frontend import features_from_power
 
 THREAD_TURNS = """
 import os, time
@@ -31,7 +31,7 @@ def turns_of_other_threads():
 spotter, audio = kws.Spotter(), np.random.default_rng(0).normal(0, 0.1, 100_000)
 before = turns_of_other_threads()
 spotter.feed(audio)
-spotter.model.frontend.codes(audio.astype(np.float32))
+spotter.model.frontend.features(audio.astype(np.float32))
 assert turns_of_other_threads() == before
 """
 
@@ -52,10 +52,10 @@ def test_chunks_may_change_type_at_any_sample(model, cuts, dtypes):
         piece if dtype == "int16" else (piece / 32768).astype(dtype)
         for piece, dtype in zip(pieces, dtypes, strict=False)
     ]
-    whole = record(model, [audio], 0.5)
+    whole = trace_scores(model, [audio], 0.5)
 
     assert whole.candidates
-    assert record(model, mixed, 0.5) == whole
+    assert trace_scores(model, mixed, 0.5) == whole
 
 
 @pytest.mark.parametrize("bands", [1, 13, 40])
@@ -68,10 +68,10 @@ def test_grouped_filters_equal_the_whole_matrix_whatever_its_shape(model, bands)
     audio = rng.normal(0, 0.05, 8000).astype(np.float32)
     power = np.abs(np.fft.rfft(frontend.frames(audio) * frontend.hann)) ** 2
 
-    differences = frontend.codes(audio) - codes_from_power(power @ filters.T).astype(int)
+    differences = frontend.features(audio) - features_from_power(power @ filters.T).astype(int)
 
     assert np.abs(differences).max() <= 1
-    assert np.count_nonzero(differences) <= 2  # values that fall on the edge between two codes
+    assert np.count_nonzero(differences) <= 2  # values that fall on the edge between two features
 
 
 def test_blas_threads_are_never_woken():

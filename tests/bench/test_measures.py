@@ -13,8 +13,8 @@ from kws.bench.load import cpu_share
 from kws.bench.machine import describe_machine
 from kws.bench.startup import peak_memory_mb
 from kws.bench.tables import table
+from kws.detectors.smoother import Smoother
 from kws.frontend import FrontEnd
-from kws.smoothing import Smoother
 
 QUIET = np.zeros(100, np.float32)
 

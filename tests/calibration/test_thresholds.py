@@ -5,52 +5,55 @@ import pytest
 from support import RATE_HZ
 
 from kws import Model
-from kws.calibration.thresholds import CALM, fit_thresholds
-from kws.evaluation.replay import Recording
-from kws.smoothing import Candidate, Smoothing
+from kws.calibration.thresholds import QUIET_THRESHOLD, fit_thresholds
+from kws.detectors.smoother import Candidate
+from kws.evaluation.replay import ScoreTrace
+from kws.smoothing import Smoothing
 
 MODEL = replace(Model.load("tiny"), keywords=("often", "seldom"), smoothing=Smoothing((0.5, 0.5)))
 SLOPE = 0.8
 
 
-def talk(hours, seed, amid_talk=False):
+def speech(hours, seed, in_speech=False):
     """Made-up near misses, 100 an hour, that thin out exponentially in log-odds."""
     rng, candidates = np.random.default_rng(seed), []
     for event in range(round(100 * hours)):
         score = int(255 / (1 + np.exp(1 - rng.exponential(SLOPE))))
         scores = (score, 0) if rng.random() < 0.9 else (0, score)
-        candidates += [Candidate(100 * event + tick, 0, scores, amid_talk) for tick in range(6)]
-    return Recording(candidates, round(hours * 3600 * RATE_HZ))
+        candidates += [Candidate(100 * event + tick, 0, scores, in_speech) for tick in range(6)]
+    return ScoreTrace(candidates, round(hours * 3600 * RATE_HZ))
 
 
 def per_hour(smoothing):
-    return len(talk(60, seed=1).detections(MODEL.keywords, smoothing)) / 60
+    return len(speech(60, seed=1).detections(MODEL.keywords, smoothing)) / 60
 
 
 @pytest.mark.parametrize("asked", [1, 5])
 def test_the_rate_holds_on_other_audio(asked):
-    smoothing = fit_thresholds(MODEL, [talk(20, seed=0)], asked)
+    smoothing = fit_thresholds(MODEL, [speech(20, seed=0)], asked)
     assert asked / 1.6 < per_hour(smoothing) < asked * 1.6
     assert smoothing.thresholds[0] > smoothing.thresholds[1]
 
 
 def test_sensitivity_moves_the_rate_about_tenfold():
-    smoothing = fit_thresholds(MODEL, [talk(20, seed=0)], 3)
+    smoothing = fit_thresholds(MODEL, [speech(20, seed=0)], 3)
     assert 6 < per_hour(smoothing.at_sensitivity(1)) / per_hour(smoothing) < 16
 
 
 def test_short_audio_without_events_does_not_license_low_thresholds():
-    short, long = (fit_thresholds(MODEL, [Recording([], s * RATE_HZ)], 1) for s in (60, 36_000))
+    short, long = (fit_thresholds(MODEL, [ScoreTrace([], s * RATE_HZ)], 1) for s in (60, 36_000))
     assert min(short.thresholds) > 0.8
     assert max(long.thresholds) < 0.51
 
 
-def test_the_calm_threshold_is_low_only_if_the_false_accepts_were_amid_talk():
-    in_talk, in_calm = (fit_thresholds(MODEL, [talk(20, 0, amid)], 1) for amid in (True, False))
-    assert in_talk.thresholds == in_calm.thresholds
-    assert in_talk.calm_threshold == pytest.approx(CALM, abs=0.01)
-    assert in_calm.calm_threshold == pytest.approx(max(in_calm.thresholds), abs=0.01)
+def test_the_quiet_threshold_is_low_only_if_the_false_accepts_were_in_speech():
+    in_speech, in_quiet = (
+        fit_thresholds(MODEL, [speech(20, 0, covered)], 1) for covered in (True, False)
+    )
+    assert in_speech.thresholds == in_quiet.thresholds
+    assert in_speech.quiet_threshold == pytest.approx(QUIET_THRESHOLD, abs=0.01)
+    assert in_quiet.quiet_threshold == pytest.approx(max(in_quiet.thresholds), abs=0.01)
 
 
-def test_a_stricter_rate_raises_the_calm_threshold_too():
-    assert fit_thresholds(MODEL, [talk(20, 0, amid_talk=True)], 0.1).calm_threshold > 0.9
+def test_a_stricter_rate_raises_the_quiet_threshold_too():
+    assert fit_thresholds(MODEL, [speech(20, 0, in_speech=True)], 0.1).quiet_threshold > 0.9

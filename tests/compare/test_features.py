@@ -8,7 +8,7 @@ from kws import KwsError
 from kws.compare import extraction
 from kws.compare.dataset import find_examples
 from kws.compare.extraction import extract
-from kws.compare.features import KINDS, Feature
+from kws.compare.features import KINDS, ClipFeature
 
 
 def test_mfccs_and_deltas_equal_librosas():
@@ -16,14 +16,14 @@ def test_mfccs_and_deltas_equal_librosas():
     deltas = [librosa.feature.delta(mfcc, order=order, mode="nearest") for order in (1, 2)]
     frames = np.vstack([mfcc, *deltas])
     expected = np.concatenate([frames.mean(axis=1), frames.std(axis=1)])
-    assert Feature.parse("mfcc20+delta-deltas")(say("yes")) == pytest.approx(expected, abs=1e-3)
-    assert Feature.parse("mfcc13")(say("yes")) == pytest.approx(expected[:13], abs=1e-3)
+    assert ClipFeature.parse("mfcc20+delta-deltas")(say("yes")) == pytest.approx(expected, abs=1e-3)
+    assert ClipFeature.parse("mfcc13")(say("yes")) == pytest.approx(expected[:13], abs=1e-3)
 
 
 @pytest.mark.parametrize("name", [*KINDS, "mfcc13+deltas+normalized", "spectrogram+deltas"])
 @pytest.mark.parametrize("length", [1, 700, 5 * RATE_HZ])
 def test_a_clip_of_any_length_gives_the_named_columns(name, length):
-    feature = Feature.parse(name)
+    feature = ClipFeature.parse(name)
     for level in (0, 0.1):
         row = feature(level * np.random.default_rng(0).standard_normal(length, np.float32))
         assert row.shape == (len(feature.columns()),)
@@ -32,14 +32,14 @@ def test_a_clip_of_any_length_gives_the_named_columns(name, length):
 
 @pytest.mark.parametrize("name", ["periodogram", "spectrogram"])
 def test_a_tone_peaks_in_the_same_place_at_any_length(name):
-    feature = Feature.parse(name)
+    feature = ClipFeature.parse(name)
     for length in (4000, 50_001):
         tone = np.sin(2 * np.pi * 1015 / RATE_HZ * np.arange(length)).astype(np.float32)
         assert feature.columns()[feature(tone).argmax()].startswith(("1000 Hz,", "band 13,"))
 
 
 def test_normalizing_removes_gain_and_keeps_the_word():
-    feature = Feature.parse("mfcc13+normalized")
+    feature = ClipFeature.parse("mfcc13+normalized")
     assert feature(say("yes") / 8) == pytest.approx(feature(say("yes")), abs=1e-3)
     assert feature(say("no")) != pytest.approx(feature(say("yes")), abs=0.1)
 
@@ -47,11 +47,11 @@ def test_normalizing_removes_gain_and_keeps_the_word():
 @pytest.mark.parametrize("name", ["lpc", "mfcc20+pca0", "mfcc20+pca1.5", "periodogram+deltas"])
 def test_an_impossible_feature_is_refused(name):
     with pytest.raises(KwsError):
-        Feature.parse(name)
+        ClipFeature.parse(name)
 
 
 def test_workers_give_the_same_rows_in_the_same_order(tones, monkeypatch):
-    examples, feature = find_examples(tones), Feature.parse("periodogram")
+    examples, feature = find_examples(tones), ClipFeature.parse("periodogram")
     alone = extract(feature, examples, 1, None)
     monkeypatch.setattr(extraction, "_CHUNK", 10)
     monkeypatch.setattr(extraction, "_FEWEST_TO_SHARE", 1)
@@ -62,7 +62,7 @@ def test_the_cache_serves_until_a_file_or_the_feature_changes(write_tones, tmp_p
     examples = find_examples(write_tones(tmp_path / "data", "{label}_{speaker}_0.wav", takes=1))
 
     def rows(name):
-        return extract(Feature.parse(name), examples, 1, tmp_path / "cache")
+        return extract(ClipFeature.parse(name), examples, 1, tmp_path / "cache")
 
     marked = rows("mfcc13") + 1
     np.save(next((tmp_path / "cache").iterdir()), marked)

@@ -7,7 +7,7 @@ from support import assert_refused, run_kws
 
 from kws.compare import models
 from kws.compare.dataset import find_examples
-from kws.compare.features import Feature
+from kws.compare.features import ClipFeature
 from kws.compare.report import save_report
 from kws.compare.scoring import score
 from kws.compare.study import Plan, compare
@@ -60,10 +60,10 @@ def test_held_out_rows_have_no_part_in_scaling_pca_or_choices(name):
     rng = np.random.default_rng(0)
     labels, train, test = np.arange(80) % 2, np.arange(60), np.arange(60, 80)
     rows = rng.normal(labels[:, None] / 3, 1, (80, 13))
-    setup = models.Setup([(train[:40], train[40:])], epochs=1, seed=0)
+    settings = models.FitSettings([(train[:40], train[40:])], epochs=1, seed=0)
 
     def fold():
-        model = models.make(name, Feature.parse("mfcc13+pca0.8"), setup)
+        model = models.make(name, ClipFeature.parse("mfcc13+pca0.8"), settings)
         return score(model, rows, labels, train, test, 1)
 
     before = fold()

@@ -15,13 +15,13 @@ import soundfile
 from support import RATE_HZ, assert_refused, run_kws, say, spaced
 
 from kws import KwsError, Model
+from kws.data.corpus import find_clips
+from kws.data.overlap import training_digests
 from kws.evaluation import summary, sweeps
 from kws.evaluation.curves import save_curves
+from kws.evaluation.evaluation_set import EvaluationSet, Settings
 from kws.evaluation.measure import evaluate
 from kws.evaluation.report import save_report
-from kws.evaluation.trial import Settings, Trial
-from kws.training.corpus import find_clips
-from kws.training.overlap import training_digests
 
 WORDS = ("yes", "no", "left", "right", "stop", "down")
 MARKUP = "<script>$x^$&"
@@ -50,8 +50,10 @@ def audio(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def evaluation(audio):
-    trial = Trial.find(*(audio / name for name in ("words", "speech", "noise", "rooms")))
-    return evaluate(Settings(Model.load(), 0.5, sensitivity=0.9), trial)
+    evaluation_set = EvaluationSet.find(
+        *(audio / name for name in ("words", "speech", "noise", "rooms"))
+    )
+    return evaluate(Settings(Model.load(), 0.5, sensitivity=0.9), evaluation_set)
 
 
 def embedded(page, media_type):
@@ -75,7 +77,7 @@ def test_every_clip_and_second_is_counted(evaluation):
 
 def test_replay_equals_the_spotter_at_each_sensitivity(evaluation):
     points = sweeps.by_sensitivity(evaluation)
-    strict = evaluate(replace(evaluation.settings, sensitivity=0), evaluation.trial)
+    strict = evaluate(replace(evaluation.settings, sensitivity=0), evaluation.evaluation_set)
     for run in (evaluation, strict):
         expected = summary.recall_of(run.quiet), run.false_accept_rate
         assert points[run.settings.sensitivity] == expected
@@ -96,13 +98,13 @@ def test_lists_and_split_folders_choose_the_part(audio, tmp_path):
     words = shutil.copytree(audio / "words", tmp_path / "words")
     (words / "validation_list.txt").write_text("no/voice40_nohash_0.wav\n")
     with pytest.raises(KwsError, match="no test clip"):
-        Trial.find(words)
+        EvaluationSet.find(words)
     (words / "testing_list.txt").write_text("yes/voice60_nohash_0.wav\n")
     for split, word in (("test", "yes"), ("validation", "no")):
         write(tmp_path / "speech" / split / "talk.wav", say("hello"))
-        trial = Trial.find(words, tmp_path / "speech", split=split)
-        assert [clip.word for clip in trial.clips] == [word]
-        assert [path.parent.name for path in trial.speech] == [split]
+        evaluation_set = EvaluationSet.find(words, tmp_path / "speech", split=split)
+        assert [clip.word for clip in evaluation_set.clips] == [word]
+        assert [path.parent.name for path in evaluation_set.speech] == [split]
 
 
 def write_speakers(folder, form):
@@ -113,7 +115,7 @@ def write_speakers(folder, form):
 
 def test_speech_commands_without_its_lists_gives_only_test_clips(tmp_path):
     clips = write_speakers(tmp_path, "{:08x}_nohash_0.wav")
-    assert Trial.find(tmp_path).clips == [clip for clip in clips if clip.split == "test"]
+    assert EvaluationSet.find(tmp_path).clips == [clip for clip in clips if clip.split == "test"]
 
 
 def test_a_model_is_not_scored_on_the_clips_that_trained_it(tmp_path):
@@ -123,7 +125,7 @@ def test_a_model_is_not_scored_on_the_clips_that_trained_it(tmp_path):
         model = replace(
             Model.load("tiny"), provenance={"training_digests": training_digests(taught)}
         )
-        return Trial.find(tmp_path, model=model).clips
+        return EvaluationSet.find(tmp_path, model=model).clips
 
     assert scored([]) == clips
     test = [clip for clip in clips if clip.split == "test"]
@@ -133,12 +135,12 @@ def test_a_model_is_not_scored_on_the_clips_that_trained_it(tmp_path):
 
 
 def test_long_noise_is_sampled_from_end_to_end_in_bounded_memory(audio, tmp_path, monkeypatch):
-    monkeypatch.setattr("kws.evaluation.trial._MOST_HELD_SAMPLES", 4 * 60 * RATE_HZ)
+    monkeypatch.setattr("kws.evaluation.evaluation_set._MOST_HELD_SAMPLES", 4 * 60 * RATE_HZ)
     with soundfile.SoundFile(tmp_path / "long.wav", "w", RATE_HZ, 1) as file:
         for minute in range(1, 21):
             file.write(np.resize([minute / 40, -minute / 40], 60 * RATE_HZ))
     tracemalloc.start()
-    noises = Trial.find(audio / "words", noise=tmp_path).noises
+    noises = EvaluationSet.find(audio / "words", noise=tmp_path).noises
     _, peak_bytes = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak_bytes < 10 * 60 * RATE_HZ * 4

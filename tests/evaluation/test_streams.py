@@ -5,11 +5,11 @@ import pytest
 import soundfile
 from support import RATE_HZ, say
 
+from kws.data.corpus import Clip
 from kws.evaluation import conditions
 from kws.evaluation.excerpts import leading_up_to
 from kws.evaluation.streams import Spoken, WordStream, match
-from kws.smoothing import Detection
-from kws.training.corpus import Clip
+from kws.events import Detection
 
 YES = Spoken(Clip(Path("yes.wav"), "yes", "ann"), start_s=2.0, end_s=3.0, word_end_s=2.75)
 

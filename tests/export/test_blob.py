@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from exported import PROGRAMS, eager, firmware_of, strict, words
 
+from kws.events import Detection
 from kws.export.blob import BLOB_FILE, pack_blob
 from kws.export.bundle import Job
 from kws.export.detector_section import detector_section
@@ -20,8 +21,7 @@ from kws.export.targets import export
 from kws.firmware_host.boards import BOARDS
 from kws.firmware_host.firmware import to_pcm
 from kws.frontend import RATE_HZ, FrontEnd
-from kws.graph import Graph, Operator, Tensor
-from kws.smoothing import Detection
+from kws.graph import Graph, Operator, QuantizedTensor
 
 Error = IntEnum("Error", "OK DAMAGED UNSUPPORTED FEATURES", start=0)
 
@@ -72,10 +72,12 @@ def miniature(frontend):
     operators = []
 
     def activation(*shape):
-        return Tensor((1, *shape), (0.5,), -3, b"")
+        return QuantizedTensor((1, *shape), (0.5,), -3, b"")
 
     def constant(*shape):
-        return Tensor(shape, (0.004,), 0, rng.integers(-127, 128, shape, np.int8).tobytes())
+        return QuantizedTensor(
+            shape, (0.004,), 0, rng.integers(-127, 128, shape, np.int8).tobytes()
+        )
 
     def add(name, inputs, output, stride=1):
         options = SimpleNamespace(strideH=stride, strideW=stride, filterHeight=2, filterWidth=2)

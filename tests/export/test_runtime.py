@@ -37,7 +37,7 @@ def untrained(architecture):
     frontend, model = architecture.frontend(), eager()
     network = networks.build(architecture.layers, frontend, 3)
     network.set_weights([w + 0.1 if w.ndim == 1 else w for w in network.get_weights()])  # biases
-    tflite = to_tflite(network, np.array([*map(frontend.codes, hard_windows(frontend))]))
+    tflite = to_tflite(network, np.array([*map(frontend.features, hard_windows(frontend))]))
     smoothing = replace(model.smoothing, thresholds=(0.2,), gate=0.25, release=0.35)
     return replace(model, keywords=("hey",), frontend=frontend, tflite=tflite, smoothing=smoothing)
 
@@ -68,7 +68,7 @@ def hard_windows(frontend):
 
 def test_the_front_end_is_within_one_step_of_pythons(model, host):
     windows = hard_windows(model.frontend)
-    errors = host.features(windows).astype(int) - [*map(model.frontend.codes, windows)]
+    errors = host.features(windows).astype(int) - [*map(model.frontend.features, windows)]
     assert np.abs(errors).max() <= 1
     assert np.mean(errors != 0) < 0.01
 
@@ -77,7 +77,7 @@ def test_full_scale_extremes_do_not_overflow_the_front_end(model, host):
     count = np.arange(model.frontend.window_samples)
     squares = [np.where(count // half % 2, 1.0, -1.0) for half in (1, 2, 3, 16, 10**6)]
     windows = [*map(as_16_bit, squares)]
-    expected = np.array([*map(model.frontend.codes, windows)])
+    expected = np.array([*map(model.frontend.features, windows)])
     features = host.features(windows)
     audible = expected > -40  # below that, float32's own rounding noise is in Python's features
     assert np.abs(features.astype(int) - expected)[audible].max() <= 1
@@ -86,7 +86,7 @@ def test_full_scale_extremes_do_not_overflow_the_front_end(model, host):
 
 @pytest.mark.parametrize("board", ["host", "cortex-m4"])
 def test_the_network_is_bit_exact_with_the_reference_kernels(model, host, board, tmp_path):
-    windows = np.array([*map(model.frontend.codes, hard_windows(model.frontend))])
+    windows = np.array([*map(model.frontend.features, hard_windows(model.frontend))])
     extremes = np.random.default_rng(0).choice(np.int8([-128, 127]), windows[:3].shape)
     windows = np.concatenate([windows, extremes])
     if board == "host":
@@ -102,7 +102,7 @@ def test_the_network_is_bit_exact_with_the_reference_kernels(model, host, board,
 
 
 def test_the_onnx_network_gives_litert_scores_for_every_kind_of_layer(model):
-    windows = [*map(model.frontend.codes, hard_windows(model.frontend))]
+    windows = [*map(model.frontend.features, hard_windows(model.frontend))]
     ours, theirs = backends.onnx(to_onnx(model.tflite)), backends.litert(model.tflite)
     assert np.mean([np.array_equal(ours(window), theirs(window)) for window in windows]) > 0.75
 
@@ -117,7 +117,7 @@ def test_detections_equal_pythons(model, host):
 @pytest.mark.parametrize("hop_s", [0.1, 0.5])
 def test_words_in_background_speech_are_the_same_as_in_python(hop_s, tmp_path):
     model = eager()
-    deaf_in_speech = replace(model.smoothing, thresholds=(1.0,) * 10, calm_threshold=0.3)
+    deaf_in_speech = replace(model.smoothing, thresholds=(1.0,) * 10, quiet_threshold=0.3)
     model = replace(model, smoothing=replace(deaf_in_speech, mean_ticks=16))
     sentence = say("the weather will remain rather unsettled throughout the weekend")
     commands = spaced([gain * say("left") for gain in np.geomspace(0.02, 1, 6)], 1.6, 0.7)

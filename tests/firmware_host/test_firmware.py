@@ -3,8 +3,6 @@
 import json
 import os
 import re
-import runpy
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,6 +12,7 @@ from support import assert_refused, run_kws
 
 from kws.audio.files import read_file
 from kws.backends import open_network
+from kws.data.corpus import COMMANDS, find_clips
 from kws.evaluation.streams import WordStream
 from kws.export.bundle import Job
 from kws.export.targets import export
@@ -21,8 +20,6 @@ from kws.firmware_host.boards import BOARDS
 from kws.firmware_host.firmware import as_16_bit, built
 from kws.model import Model
 from kws.outputs.terminal import as_json
-from kws.smoothing import Detection
-from kws.training.corpus import COMMANDS, find_clips
 from kws.windows import fit_clip
 
 KB = 1024
@@ -143,14 +140,7 @@ def test_c_is_as_accurate_as_python_on_real_clips(clips, tmp_path):
     windows = [as_16_bit(fit_clip(read_file(c.path), model.frontend.window_samples)) for c in clips]
     with firmware_of(model, tmp_path, BOARDS["host"]) as firmware:
         in_c, _ = firmware.scores(firmware.features(windows))
-    in_python = [*map(open_network(model), map(model.frontend.codes, windows))]
+    in_python = [*map(open_network(model), map(model.frontend.features, windows))]
     truth = [model.labels.index(clip.label(model.keywords)) for clip in clips]
     c_accuracy, accuracy = np.mean(np.argmax([in_c, in_python], axis=2) == truth, axis=1)
     assert c_accuracy == pytest.approx(accuracy, abs=0.002)
-
-
-def test_agreement_counts_each_event_once_and_every_stray_against_it():
-    ours = [Detection(*event, 1) for event in [("go", 1.1), ("go", 1.2), ("up", 3), ("no", 5)]]
-    theirs = [Detection(*event, 1) for event in [("go", 1.2), ("on", 3), ("no", 5.2)]]
-    agreement = runpy.run_path(Path(__file__).parents[2] / "benchmarks/agreement.py")["Agreement"]
-    assert agreement.of(ours, theirs) == agreement(shared=1, events=6)

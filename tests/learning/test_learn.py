@@ -21,8 +21,8 @@ def learned(tmp_path_factory):
         for number in range(count):
             take = say(text, f"en-us+m{number % 4 + 1}", 125 + 4 * number, 35 + 3 * number)
             soundfile.write(folder / name / f"{number}.flac", np.pad(take, RATE_HZ), RATE_HZ)
-    talk = np.tile(say("the weather will remain rather unsettled at the weekend"), 3)
-    soundfile.write(folder / "unknown/radio.flac", talk, RATE_HZ)
+    sentences = np.tile(say("the weather will remain rather unsettled at the weekend"), 3)
+    soundfile.write(folder / "unknown/radio.flac", sentences, RATE_HZ)
     before = {path: path.read_bytes() for path in folder.rglob("*.flac")}
     model = tmp_path_factory.mktemp("model") / "mine.kws"
     Model.load("tiny").save(model)

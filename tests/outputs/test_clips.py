@@ -10,10 +10,11 @@ from rigs.speech import LISTEN, WORDS, heard_in, printed, speech, speech_file
 from support import RATE_HZ, run_kws
 
 from kws import Model, Spotter, read_file
+from kws.data.corpus import word_folders
+from kws.labels import normal_word
 from kws.outputs.base import deliver
 from kws.outputs.clips import Clips
-from kws.training.corpus import word_folders
-from kws.word_folders import folder_name, normal_word, word_of
+from kws.word_folders import folder_name, word_of
 
 
 def save(folder, audio, spotter=None, limit=9, block_samples=1600):

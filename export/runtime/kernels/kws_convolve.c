@@ -90,10 +90,10 @@ static void gather(const kws_layer_t *layer, const int8_t *arena, uint32_t posit
 {
     const kws_tensor_t *in = &layer->input;
     const kws_span_t span = kws_span_at(layer, position);
-    const uint32_t patch_row = layer->sweep.width * in->channels;
+    const uint32_t patch_row = layer->sliding.width * in->channels;
     const uint32_t input_row = in->width * in->channels, bytes = span.columns * in->channels;
-    if (span.rows * span.columns < (uint32_t)layer->sweep.height * layer->sweep.width) {
-        memset(patch, in->zero_point, layer->sweep.height * patch_row);
+    if (span.rows * span.columns < (uint32_t)layer->sliding.height * layer->sliding.width) {
+        memset(patch, in->zero_point, layer->sliding.height * patch_row);
         patch += span.rows_above * patch_row + span.columns_before * in->channels;
     }
     const int8_t *from = arena + span.offset;
@@ -114,7 +114,7 @@ static inline int8_t requantize(int32_t sum, kws_scale_t scale, int32_t nudge, i
 
 void kws_convolve(const kws_layer_t *layer, const kws_slice_t *slice)
 {
-    const uint32_t depth = layer->input.channels * layer->sweep.height * layer->sweep.width;
+    const uint32_t depth = layer->input.channels * layer->sliding.height * layer->sliding.width;
     const uint32_t words = (depth + 3) / 4, channels = layer->output.channels;
     const int32_t nudge = layer->nudge, zero_point = layer->output.zero_point;
     int8_t *const output = slice->arena + layer->output.offset;

@@ -22,7 +22,7 @@ typedef struct {
     uint16_t height, width;
     uint16_t stride_down, stride_across;
     uint16_t pad_top, pad_left;
-} kws_sweep_t;
+} kws_sliding_t;
 
 /* The real number multiplier / 2^(31 + shift). */
 typedef struct {
@@ -47,7 +47,7 @@ typedef struct {
     uint32_t kernel;
     uint32_t positions_per_step;
     kws_tensor_t input, other, output; /* `other` is the second term of a sum */
-    kws_sweep_t sweep;
+    kws_sliding_t sliding;
     kws_scale_t input_scale, other_scale, output_scale;
     int32_t nudge;    /* away from zero, added to a sum times its multiplier before rounding */
     uint32_t filters; /* the offset of kws_filter_t[filters], padded to an even count */
@@ -86,13 +86,13 @@ typedef struct {
 static inline kws_span_t kws_span_at(const kws_layer_t *layer, uint32_t position)
 {
     const kws_tensor_t *in = &layer->input;
-    const kws_sweep_t *sweep = &layer->sweep;
+    const kws_sliding_t *sliding = &layer->sliding;
     const uint32_t row = position / layer->output.width, column = position % layer->output.width;
-    const int32_t y = (int32_t)row * sweep->stride_down - sweep->pad_top;
-    const int32_t x = (int32_t)column * sweep->stride_across - sweep->pad_left;
+    const int32_t y = (int32_t)row * sliding->stride_down - sliding->pad_top;
+    const int32_t x = (int32_t)column * sliding->stride_across - sliding->pad_left;
     const int32_t top = y < 0 ? 0 : y, left = x < 0 ? 0 : x;
-    const int32_t bottom = y + sweep->height < in->height ? y + sweep->height : in->height;
-    const int32_t right = x + sweep->width < in->width ? x + sweep->width : in->width;
+    const int32_t bottom = y + sliding->height < in->height ? y + sliding->height : in->height;
+    const int32_t right = x + sliding->width < in->width ? x + sliding->width : in->width;
     const kws_span_t span = {
         in->offset + (uint32_t)(top * in->width + left) * in->channels,
         (uint32_t)(bottom - top), (uint32_t)(right - left),

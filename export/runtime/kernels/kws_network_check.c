@@ -37,9 +37,9 @@ static bool meets_input(uint32_t size, uint32_t stride, uint32_t pad, uint32_t i
     return pad < size && (out - 1) * stride < in + pad;
 }
 
-static bool sweep_is_valid(const kws_layer_t *layer)
+static bool sliding_is_valid(const kws_layer_t *layer)
 {
-    const kws_sweep_t *s = &layer->sweep;
+    const kws_sliding_t *s = &layer->sliding;
     const kws_tensor_t *in = &layer->input, *out = &layer->output;
     return meets_input(s->height, s->stride_down, s->pad_top, in->height, out->height) &&
            meets_input(s->width, s->stride_across, s->pad_left, in->width, out->width);
@@ -48,8 +48,9 @@ static bool sweep_is_valid(const kws_layer_t *layer)
 static bool convolution_is_valid(kws_bytes_t section, const kws_layer_t *layer)
 {
     const kws_network_spec_t *spec = section.data;
-    const uint32_t area = (uint32_t)layer->sweep.height * layer->sweep.width;
-    if (!sweep_is_valid(layer) || (uint64_t)area * layer->input.channels > UINT16_MAX) return false;
+    const uint32_t area = (uint32_t)layer->sliding.height * layer->sliding.width;
+    if (!sliding_is_valid(layer)) return false;
+    if ((uint64_t)area * layer->input.channels > UINT16_MAX) return false;
     const uint32_t depth = area * layer->input.channels, words = (depth + 3) / 4;
     const uint32_t count = (layer->output.channels + 1) / 2 * 2;
     if (KWS_SCRATCH_PER_WORD * words > spec->scratch_words ||
@@ -82,7 +83,7 @@ static bool kernel_is_valid(kws_bytes_t section, const kws_layer_t *layer)
         return in->channels == size_of(out) && in->channels <= MOST_SOFTMAX_INPUTS &&
                scale_is_valid(layer->input_scale, -31, 0);
     default: /* the pools */
-        return in->channels == out->channels && sweep_is_valid(layer);
+        return in->channels == out->channels && sliding_is_valid(layer);
     }
 }
 

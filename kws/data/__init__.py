@@ -1,0 +1,1 @@
+"""Folders of audio to features: splits, the feature store, augmentation and synthesis."""

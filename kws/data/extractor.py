@@ -1,0 +1,73 @@
+"""Recordings to the entries of feature stores: each as it is, then in altered versions."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from joblib import Parallel, delayed
+from tqdm import tqdm
+
+from kws.arrays import Floats
+from kws.data import acoustics, corpus
+from kws.data.feature_store import Entry, word_bounds
+from kws.data.segments import Segment
+from kws.frontend import FrontEnd
+from kws.windows import fit_clip
+
+_MADE_UP_NOISES = 200
+_FEWEST_TO_SHARE = 5000  # starting the workers takes about as long as a thousand versions
+
+
+@dataclass(frozen=True)
+class FeatureExtractor:
+    frontend: FrontEnd
+    rooms: Sequence[Floats]
+    seed: int
+
+    def words(self, paths: Sequence[Path], subject: str, versions: int) -> Iterator[Entry]:
+        shown = tqdm(paths, f"reading {subject}", unit="file", disable=None, leave=False)
+        jobs = -1 if len(paths) * (versions - 1) >= _FEWEST_TO_SHARE else 1
+        workers = Parallel(jobs, return_as="generator", batch_size=128)
+        clips = corpus.readable(shown)
+        for made in workers(delayed(self._word)(*clip, versions) for clip in clips):
+            yield from made
+
+    def _word(self, source: int, samples: Floats, versions: int) -> list[Entry]:
+        clip = fit_clip(samples, self.frontend.window_samples)
+        return list(self.versions(clip, None, source, versions))
+
+    def versions(
+        self, clip: Floats, bounds: tuple[int, int] | None, source: int, count: int
+    ) -> Iterator[Entry]:
+        """`bounds` are the word's frames, if they are already known."""
+        rng = np.random.default_rng([self.seed, source])
+        features = self.frontend.features(clip)
+        start, end = bounds or word_bounds(features)
+        yield Entry(features, source, start, end)
+        for _ in range(count - 1):
+            speed = rng.uniform(0.86, 1.16)
+            altered = acoustics.through_channel(acoustics.at_speed(clip, speed), self.rooms, rng)
+            features = self.frontend.features(altered[: len(clip) * 3 // 2])
+            yield Entry(features, source, round(start / speed), round(end / speed))
+
+    def long(self, segments: Sequence[Segment], subject: str, versions: int) -> Iterator[Entry]:
+        rng = np.random.default_rng([self.seed, len(segments)])
+        shown = tqdm(segments, f"reading {subject}", unit="file", disable=None, leave=False)
+        for source, segment in enumerate(shown):
+            for piece in segment.pieces():
+                features = self.frontend.features(piece)
+                yield Entry(features, source, 0, len(features))
+                for _ in range(versions - 1):
+                    speed = rng.uniform(0.8, 1.2)
+                    altered = acoustics.at_speed(piece, speed)
+                    altered = acoustics.through_channel(altered, self.rooms, rng)
+                    yield Entry(
+                        self.frontend.features(altered), source, 0, round(len(features) / speed)
+                    )
+
+    def noise(self, segments: Sequence[Segment], versions: int) -> Iterator[Entry]:
+        yield from self.long(segments, "noise", versions)
+        rng = np.random.default_rng(self.seed)
+        for _ in range(_MADE_UP_NOISES):
+            yield Entry(self.frontend.features(acoustics.made_up_noise(rng)), -1)

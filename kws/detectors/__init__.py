@@ -1,0 +1,1 @@
+"""The second stage of the device path: a stream of features to detections."""

@@ -1,0 +1,11 @@
+"""What the int8 output of a softmax means."""
+
+from kws.arrays import Scores
+
+SCORE_STEPS = 256  # an int8 softmax gives 0 to 255 out of 256
+_ZERO_POINT = -128
+
+
+def decode(scores: Scores) -> list[int]:
+    """Each label's probability, out of SCORE_STEPS."""
+    return [score - _ZERO_POINT for score in scores.tolist()]

@@ -1,0 +1,1 @@
+"""The Wyoming server behind `kws serve`."""

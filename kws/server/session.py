@@ -1,0 +1,106 @@
+"""One client's conversation in the Wyoming protocol: events in, events out."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+from wyoming import wake
+from wyoming.audio import AudioChunk, AudioStart, AudioStop
+from wyoming.event import Event
+from wyoming.info import Attribution, Describe, Info, WakeModel, WakeProgram
+from wyoming.ping import Ping, Pong
+
+from kws import __version__
+from kws.audio.convert import Converter
+from kws.errors import KwsError
+from kws.events import Detection
+from kws.frontend import INT16_SCALE, RATE_HZ
+from kws.spotter import Spotter
+
+_MOST_CHANNELS = 8
+_PLAIN = (RATE_HZ, 2, 1)
+
+
+def describe(name: str, keywords: Sequence[str], language: str) -> Event:
+    """Each keyword is offered as a wake word of its own. Home Assistant shows `name`."""
+    by = Attribution("kws", "")
+    models = [WakeModel(word, by, True, word, __version__, [language], word) for word in keywords]
+    program = WakeProgram(name, by, True, "Offline keyword spotting", __version__, models)
+    return Info(wake=[program]).event()
+
+
+class Session:
+    def __init__(self, info: Event, new_spotter: Callable[[], Spotter]) -> None:
+        self._info, self._new_spotter = info, new_spotter
+        self._request = wake.Detect()
+        self.listening = False  # whether the client has asked for wake words, or sent audio
+        self._start_stream()
+
+    @cached_property
+    def _spotter(self) -> Spotter:
+        """Not made for a client that only asks what we offer."""
+        return self._new_spotter()
+
+    def answer(self, event: Event) -> list[Event]:
+        if AudioChunk.is_type(event.type):
+            self.listening = True
+            return self._hear(AudioChunk.from_event(event))
+        if Describe.is_type(event.type):
+            return [self._info]
+        if Ping.is_type(event.type):
+            return [Pong(Ping.from_event(event).text).event()]
+        if AudioStop.is_type(event.type):
+            answers = self._report(self._drain() + self._spotter.flush())
+            if not self._detected:
+                answers.append(wake.NotDetected(self._request.context).event())
+            self._start_stream()
+            return answers
+        if wake.Detect.is_type(event.type):
+            self._request, self.listening = wake.Detect.from_event(event), True
+            keywords = self._spotter.model.keywords
+            if self._request.names and not set(self._request.names) & set(keywords):
+                raise KwsError(f"no such wake word is served here: use {', '.join(keywords)}")
+        elif AudioStart.is_type(event.type):
+            self.listening = True
+            self._spotter.reset()
+            self._start_stream()
+        return []
+
+    def _start_stream(self) -> None:
+        self._layout = _PLAIN
+        self._convert: Converter | None = None
+        self._rest = b""
+        self._timestamp_ms: int | None = None
+        self._detected = False
+
+    def _hear(self, chunk: AudioChunk) -> list[Event]:
+        if (layout := (chunk.rate, chunk.width, chunk.channels)) != self._layout:
+            if chunk.width != 2 or not 1 <= chunk.channels <= _MOST_CHANNELS:
+                raise KwsError(f"send 16-bit audio with at most {_MOST_CHANNELS} channels")
+            self._layout, self._convert = layout, Converter(chunk.rate, chunk.channels)
+        self._timestamp_ms = chunk.timestamp
+        data = self._rest + chunk.audio
+        samples = np.frombuffer(data, "<i2", len(data) // (2 * chunk.channels) * chunk.channels)
+        self._rest = data[samples.nbytes :]
+        if self._convert is None:
+            return self._report(self._spotter.feed(samples))
+        frames = samples.reshape(-1, chunk.channels) / np.float32(INT16_SCALE)
+        return self._report(self._spotter.feed(self._convert(frames)))
+
+    def _drain(self) -> list[Detection]:
+        """The words in the audio that the converter has held back."""
+        if self._convert is None:
+            return []
+        nothing = np.empty((0, self._layout[2]), np.float32)
+        return self._spotter.feed(self._convert(nothing, last=True))
+
+    def _report(self, detections: list[Detection]) -> list[Event]:
+        names, context = self._request.names, self._request.context
+        answers = []
+        for found in detections:
+            if not names or found.label in names:
+                # On the client's clock if it has one: it finds the audio that follows by that.
+                at = round(1000 * found.time) if self._timestamp_ms is None else self._timestamp_ms
+                answers.append(wake.Detection(found.label, at, context=context).event())
+                self._detected = True
+        return answers

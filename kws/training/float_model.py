@@ -1,0 +1,35 @@
+"""A fitted network as a `Model`, ready for calibration."""
+
+from collections import Counter
+
+from kws import __version__
+from kws.data.dataset import VERSIONS, Dataset
+from kws.frontend import RATE_HZ
+from kws.model import Model
+from kws.smoothing import UNCALIBRATED, Smoothing
+from kws.training import networks
+from kws.training.architectures import Layer
+
+
+def float_model(
+    network: networks.KerasModel,
+    layers: list[Layer],
+    dataset: Dataset,
+    training: dict[str, object],
+) -> Model:
+    """A model that has yet to be calibrated. It records amounts of data, never file names."""
+    frames = int(dataset.speech.lengths.sum()) / VERSIONS
+    data = {
+        "clips": dict(Counter(clip.label(dataset.keywords) for clip in dataset.clips)),
+        "speech_hours": round(frames * dataset.frontend.step_samples / RATE_HZ / 3600, 1),
+    }
+    return Model(
+        keywords=dataset.keywords,
+        frontend=dataset.frontend,
+        smoothing=Smoothing((UNCALIBRATED,) * len(dataset.keywords)),
+        layers=layers,
+        weights=networks.pack_weights(network),
+        tflite=b"",
+        onnx=b"",
+        provenance={"kws_version": __version__, "data": data, "training": training},
+    )

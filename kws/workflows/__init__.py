@@ -1,0 +1,1 @@
+"""The whole of `kws train` and `kws calibrate`."""

@@ -1,0 +1,215 @@
+"""`kws train` and `kws calibrate`, on synthesized words."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import soundfile
+from support import RATE_HZ, assert_refused, run_kws, say, spaced
+
+from kws import KwsError, Model, Spotter
+from kws.calibration import calibrate
+from kws.calibration.quantize import to_tflite
+from kws.calibration.selection import calibration_set
+from kws.cli.main import main
+from kws.data import extractor
+from kws.data.corpus import find_clips
+from kws.data.dataset import Sources, prepare
+from kws.data.overlap import was_trained_on
+from kws.training import fit, networks
+from kws.training.architectures import ARCHITECTURES
+from kws.training.batches import Batches, Mix
+from kws.workflows.calibrate import recalibrate
+
+KEYWORDS = ("open", "shut")
+SENTENCE = "the quick brown fox jumps over the lazy dog while five wizards box and judge my vow"
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("training")
+    for word in (*KEYWORDS, "banana"):
+        (folder / "words" / word).mkdir(parents=True)
+        for speaker in range(24):
+            samples = say(word, f"en-us+m{speaker % 4 + 1}", 120 + 2 * speaker, 30 + speaker)
+            soundfile.write(folder / "words" / word / f"s{speaker}_nohash_0.wav", samples, RATE_HZ)
+    held_out = [f"{w}/s{s}_nohash_0.wav" for w in (*KEYWORDS, "banana") for s in (3, 8, 14, 21)]
+    (folder / "words/validation_list.txt").write_text("\n".join(held_out))
+    (folder / "speech").mkdir()
+    soundfile.write(folder / "speech/talk.wav", np.tile(say(SENTENCE), 3), RATE_HZ)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def dataset(folder):
+    frontend = ARCHITECTURES["tiny"].frontend()
+    return prepare(
+        Sources(folder / "words", folder / "speech"), KEYWORDS, frontend, folder / "cache"
+    )
+
+
+@pytest.fixture(scope="module")
+def cnn(folder):
+    out = folder / "out/cnn.kws"
+    arguments = ["--words", "open,shut", "--speech", folder / "speech", "--epochs", 12]
+    done = run_kws("train", folder / "words", "--out", out, "--arch", "cnn", *arguments)
+    assert (done.returncode, done.stdout) == (0, ""), done.stderr
+    assert "too short to confirm" in done.stderr
+    assert "tensorflow" not in done.stderr.lower()
+    return out
+
+
+@pytest.mark.parametrize("backend", ["litert", "onnx"])
+def test_the_reference_cnn_trains_and_listens(cnn, backend):
+    spotter = Spotter(cnn, backend=backend, sensitivity=1)
+    audio = spaced([say(word, "en-us+m2", 145, 44) for word in ("shut", "banana", "open")])
+    assert [found.label for found in spotter.feed(audio) + spotter.flush()] == ["shut", "open"]
+    assert (spotter.model.frontend.window_frames, spotter.model.frontend.bands) == (64, 40)
+
+
+def test_training_leaves_only_the_model_and_its_curves(cnn, folder):
+    assert sorted(path.name for path in cnn.parent.iterdir()) == ["cnn.curves.html", "cnn.kws"]
+    assert str(folder).encode() not in cnn.read_bytes()
+
+
+@pytest.mark.parametrize("target", ["tflite", "onnx", "c"])
+def test_a_trained_model_exports(cnn, target, tmp_path):
+    assert main(["export", "--model", str(cnn), "--target", target, "--out", str(tmp_path)]) == 0
+    assert list(tmp_path.rglob(f"*.{target}"))
+
+
+def test_calibrating_again_records_the_new_rate(cnn, folder, tmp_path):
+    out = tmp_path / "again.kws"
+    arguments = ["--speech", folder / "speech", "--false-accepts-per-hour", 2000, "--out", out]
+    assert main(list(map(str, ["calibrate", cnn, folder / "words", *arguments]))) == 0
+    before, after = Model.load(cnn), Model.load(out)
+    assert after.provenance["thresholds"]["false_accepts_per_hour"] == 2000
+    assert max(after.smoothing.thresholds) < min(before.smoothing.thresholds)
+    assert after.weights == before.weights
+    assert json.loads(run_kws("info", out, "--json").stdout)["provenance"]["calibration_set"]
+
+
+def test_calibrating_without_evidence_loosens_and_loses_nothing(cnn, folder, tmp_path):
+    mine, model = tmp_path / "mine.kws", Model.load(cnn)
+    replace(model, smoothing=model.smoothing.mapped(lambda _: 0.97)).save(mine)
+    before = mine.read_bytes()
+    (tmp_path / "torn").mkdir()
+    (tmp_path / "torn/talk.wav").write_text("not audio")
+    command = ["calibrate", str(mine), str(folder / "words"), "--speech"]
+    assert main([*command, str(tmp_path / "torn")]) == 1
+    assert [path.read_bytes() for path in tmp_path.glob("*.kws")] == [before]
+    assert main([*command, str(folder / "speech")]) == 0
+    after = Model.load(mine).smoothing
+    assert min(after.quiet_threshold, *after.thresholds) >= 0.97
+    assert (tmp_path / "mine.previous-1.kws").read_bytes() == before
+
+
+def test_a_model_knows_the_clips_that_it_was_trained_on(cnn, folder):
+    model, clips = Model.load(cnn), find_clips(folder / "words")
+    assert was_trained_on(model, [clip for clip in clips if clip.split == "train"])
+    assert not was_trained_on(model, [clip for clip in clips if clip.split != "train"])
+
+
+def test_a_shipped_model_or_a_recording_is_never_overwritten(folder):
+    assert_refused(run_kws("calibrate", "default", folder / "words"), "--out")
+    assert_refused(run_kws("train", folder / "words", "--out", folder / "speech/talk.wav"), ".kws")
+
+
+def test_the_calibration_set_covers_every_kind_of_audio(dataset):
+    windows, record = calibration_set(dataset)
+    assert set(record["windows"]) == {*KEYWORDS, "unknown", "noise", "running speech"}
+    peaks_db = windows[:-2].max(axis=(1, 2)) / 2
+    assert np.quantile(peaks_db, 0.9) - np.quantile(peaks_db, 0.1) > 30
+
+
+def test_a_loss_from_quantizing_is_refused(cnn, folder, monkeypatch):
+    def spoiled(network, windows):
+        last = network.layers[-1]
+        weights = last.get_weights()
+        last.set_weights([-array for array in weights])
+        upside_down = to_tflite(network, windows)
+        last.set_weights(weights)
+        return upside_down
+
+    monkeypatch.setattr(calibrate, "to_tflite", spoiled)
+    with pytest.raises(KwsError, match=r"int8 loses .* --max-loss"):
+        recalibrate(Model.load(cnn), folder / "words", None, calibrate.Targets())
+
+
+def test_an_interrupted_run_ends_where_an_unbroken_one_does(dataset, tmp_path, monkeypatch):
+    layers, schedule = ARCHITECTURES["tiny"].layers, fit.Schedule(epochs=2, epoch_examples=384)
+    unbroken, history = fit.fit(layers, dataset, schedule)
+    rate = fit.Schedule.rate
+
+    def interrupt(self, done):
+        if done > 0.6:
+            raise KeyboardInterrupt
+        return rate(self, done)
+
+    def second_half(self, done):
+        assert done >= 0.5
+        return rate(self, done)
+
+    monkeypatch.setattr(fit.Schedule, "rate", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        fit.fit(layers, dataset, schedule, tmp_path / "checkpoint.npz")
+    monkeypatch.setattr(fit.Schedule, "rate", second_half)
+    resumed, resumed_history = fit.fit(layers, dataset, schedule, tmp_path / "checkpoint.npz")
+    assert resumed_history == history
+    assert networks.pack_weights(resumed) == networks.pack_weights(unbroken)
+
+
+def test_damaged_float_weights_are_refused():
+    with pytest.raises(KwsError, match="damaged"):
+        networks.float_network(replace(Model.load("tiny"), weights=bytes(8)))
+
+
+@pytest.mark.parametrize(
+    "edit", [{"strides": [0, 0]}, {"channels": 10**7}, {"kernel": []}, {"kind": "logits"}]
+)
+def test_edited_layers_are_refused(edit):
+    model = Model.load("tiny")
+    with pytest.raises(KwsError, match="damaged"):
+        networks.float_network(replace(model, layers=[model.layers[0] | edit, *model.layers[1:]]))
+
+
+def with_loudness_as_phones(dataset):
+    def labelled(store):
+        return replace(store, phones=(store.features.max(axis=1) > 0).astype(np.int8))
+
+    return replace(dataset, words=labelled(dataset.words), speech=labelled(dataset.speech))
+
+
+def test_phones_stay_with_their_frames_in_a_batch(dataset):
+    batches = Batches(with_loudness_as_phones(dataset), Mix(noise_chance=0, mask_chance=0))
+    batch = batches.draw(256, np.random.default_rng(0))
+    peaks = batch.features.max(axis=2).astype(int)
+    loud = peaks > peaks.max(axis=1, keepdims=True) - 70
+
+    def agreement(shift):
+        phones = np.roll(batch.phones, shift, axis=1)
+        return np.mean(loud[phones >= 0] == phones[phones >= 0])
+
+    assert agreement(0) > max(0.85, agreement(-1), agreement(1))
+
+
+def test_phones_change_what_is_learned(dataset):
+    schedule = fit.Schedule(epochs=1, epoch_examples=384, phone_loss=1)
+    plain, phonetic = (
+        networks.pack_weights(fit.fit(ARCHITECTURES["tiny"].layers, given, schedule)[0])
+        for given in (dataset, with_loudness_as_phones(dataset))
+    )
+    assert plain != phonetic
+
+
+def test_workers_make_the_same_versions_as_one_process(folder, dataset, monkeypatch):
+    def features():
+        paths = sorted((folder / "words/open").iterdir())
+        entries = extractor.FeatureExtractor(dataset.frontend, [], 0).words(paths, "words", 3)
+        return [(entry.features.tobytes(), *entry[1:]) for entry in entries]
+
+    alone = features()
+    monkeypatch.setattr(extractor, "_FEWEST_TO_SHARE", 1)
+    assert features() == alone
+    assert len(alone) == 3 * 24
