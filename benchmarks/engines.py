@@ -71,15 +71,17 @@ def naive() -> Engine:
 
     cnn = ARCHITECTURES["cnn"]
     frontend = cnn.frontend()
-    predict = predictor(build(cnn.layers, frontend, label_count=12))  # a traced tf.function
+    # A traced tf.function.
+    predict = predictor(build(cnn.layers, (cnn.window_frames, frontend.bands), label_count=12))
     shape = {"n_fft": cnn.frame_samples, "hop_length": cnn.step_samples, "n_mels": frontend.bands}
-    audio = np.zeros(frontend.window_samples, np.float32)
+    length = cnn.window_samples
+    audio = np.zeros(length, np.float32)
 
     def feed(chunk: Any) -> None:
         nonlocal audio
         audio = np.concatenate([audio, as_floats(chunk)])
-        while len(audio) >= frontend.window_samples:
-            window, audio = audio[: frontend.window_samples], audio[RATE_HZ // 2 :]
+        while len(audio) >= length:
+            window, audio = audio[:length], audio[RATE_HZ // 2 :]
             mel = librosa.feature.melspectrogram(y=window, sr=RATE_HZ, center=False, **shape)
             predict(librosa.power_to_db(mel).T[None])
 

@@ -58,7 +58,7 @@ def report_clips(subject: Subject, clips: list[Clip]) -> None:
     import onnxruntime
 
     model, frontend = subject.model, subject.model.frontend
-    windows = [as_16_bit(fit_clip(read_file(c.path), frontend.window_samples)) for c in clips]
+    windows = [as_16_bit(fit_clip(read_file(c.path), subject.model.window_samples)) for c in clips]
     features = np.array([frontend.features(window) for window in windows])
     with built(subject.folder / "c", BOARDS["host"]) as firmware:
         c_features = firmware.features(windows)
@@ -102,7 +102,7 @@ def report_board(subject: Subject, board: str, audio: Floats) -> None:
     with built(subject.folder / "c", BOARDS[board]) as firmware:
         heard, flash_bytes = firmware.listen([audio]), firmware.flash_bytes()
         paced = firmware.listen([audio[: PACED_S * RATE_HZ]], in_steps=False)
-        _, alone = firmware.scores(frontend.features(audio[: frontend.window_samples])[None])
+        _, alone = firmware.scores(frontend.features(audio[: subject.model.window_samples])[None])
     cost = heard.cost
     features = cost.feed_instructions / heard.seconds
     window = cost.step_instructions / cost.windows  # the network, and the rest of the detector

@@ -15,7 +15,7 @@ from kws.data.segments import Segment
 from kws.errors import KwsError
 from kws.graph import Graph
 from kws.model import Model
-from kws.scores import SCORE_STEPS
+from kws.scores import SCORE_STEPS, decode
 from kws.training import networks
 
 log = logging.getLogger(__name__)
@@ -87,7 +87,7 @@ def _share_reaching(model: Model, dataset: Dataset, thresholds: tuple[float, ...
     network = open_network(model)
     windows = (window for batch in dataset.validation_batches() for window in batch)
     reached = [
-        int(network(window)[label]) + 128 >= thresholds[label] * SCORE_STEPS
+        decode(network(window))[label] >= thresholds[label] * SCORE_STEPS
         for window, label in zip(windows, dataset.validation_labels, strict=True)
         if label < len(thresholds)
     ]

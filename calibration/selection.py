@@ -20,7 +20,7 @@ def calibration_set(dataset: Dataset, seed: int = 0) -> tuple[Features, dict[str
     """
     rng = np.random.default_rng(seed)
     frontend, words = dataset.frontend, dataset.words
-    frames = frontend.window_frames
+    frames = dataset.window_frames
     labels = np.array([clip.label(dataset.keywords) for clip in dataset.clips])[words.sources]
     entries = np.concatenate(
         [rng.permutation(np.flatnonzero(labels == label))[:_PER_LABEL] for label in dataset.labels]

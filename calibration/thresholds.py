@@ -42,7 +42,7 @@ def scan_speech(model: Model, speech: Sequence[Segment]) -> list[ScoreTrace]:
             for piece in filter(np.any, segment.pieces()):  # a muted microphone is no evidence
                 yield piece if speed == 1 else at_speed(piece, speed)
 
-    # The shortest hop scores every window, so no hop can do worse.
+    # The shortest hop scores every window, so it finds the short runs that a longer one may miss.
     return [trace_scores(model, audio(speed), SHORTEST_HOP_S) for speed in _SPEEDS]
 
 

@@ -40,7 +40,7 @@ def with_front_end(network: bytes, job: Job) -> bytes:
     }
     model = onnx.load_from_string(network)
     graph = onnx.parser.parse_graph(
-        _AROUND_THE_NETWORK.format(samples=frontend.window_samples, labels=len(job.model.labels))
+        _AROUND_THE_NETWORK.format(samples=job.model.window_samples, labels=len(job.model.labels))
     )
     last = graph.node.pop()
     graph.node.extend([*model.graph.node, last])

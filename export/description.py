@@ -55,8 +55,8 @@ def _manifest(job: Job, target: str, bundle: Bundle) -> str:
         "output": _quantization(job.graph.output),
         "frontend": {
             "rate_hz": RATE_HZ,
-            "window_samples": frontend.window_samples,
-            "window_frames": frontend.window_frames,
+            "window_samples": job.model.window_samples,
+            "window_frames": job.model.window_frames,
             "frame_samples": frontend.frame_samples,
             "step_samples": frontend.step_samples,
             "bands": frontend.bands,

@@ -19,7 +19,7 @@ class DetectorSection(NamedTuple):
 
 def detector_section(job: Job, network: Section, stand_in: Network) -> DetectorSection:
     """`stand_in` gives the self-test's answers: it must round as the exported network will."""
-    grid, smoothing, window_frames = job.grid, job.smoothing, job.model.frontend.window_frames
+    grid, smoothing, window_frames = job.grid, job.smoothing, job.model.window_frames
     keywords, hop_ticks = len(job.model.keywords), grid.next_hop(0)
     seed, scores = known_scores(stand_in, job.graph.input.size)
 
@@ -49,6 +49,6 @@ def detector_section(job: Job, network: Section, stand_in: Network) -> DetectorS
     buffers = buffer_bytes([hop_ticks * keywords, smoothing.mean_ticks * keywords])
     return DetectorSection(
         Section(SectionKind.WINDOW_DETECTOR, content, buffers),
-        window_frames + (hop_ticks - 1) * grid.tick_frames,
+        grid.history_frames(window_frames),
         labels,
     )

@@ -73,7 +73,7 @@ def open_network(model: Model, backend: str = "litert") -> Network:
     """Load the network and run it once, so that a broken one fails now, not at the first word."""
     if backend not in BACKENDS:
         raise KwsError(f"there is no back end {backend!r}: use {' or '.join(BACKENDS)}")
-    silence = np.full((model.frontend.window_frames, model.frontend.bands), SILENT_FEATURE, np.int8)
+    silence = np.full(model.window_shape, SILENT_FEATURE, np.int8)
     try:
         network = (
             _Opened(litert, model.tflite) if backend == "litert" else _Opened(onnx, model.onnx)

@@ -3,7 +3,7 @@
 from kws.arrays import Floats
 from kws.backends import open_network
 from kws.model import Model
-from kws.scores import SCORE_STEPS
+from kws.scores import SCORE_STEPS, decode
 from kws.windows import fit_clip
 
 
@@ -14,6 +14,7 @@ class Classifier:
 
     def __call__(self, samples: Floats) -> tuple[str, float]:
         """The likeliest label, and its score, for the loudest window of 16 kHz mono audio."""
-        frontend = self._model.frontend
-        scores = self._network(frontend.features(fit_clip(samples, frontend.window_samples)))
-        return self._model.labels[scores.argmax()], (int(scores.max()) + 128) / SCORE_STEPS
+        window = fit_clip(samples, self._model.window_samples)
+        scores = decode(self._network(self._model.frontend.features(window)))
+        best = max(scores)
+        return self._model.labels[scores.index(best)], best / SCORE_STEPS

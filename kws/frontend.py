@@ -30,16 +30,21 @@ class FrontEnd:
 
     frame_samples: int
     step_samples: int
-    window_frames: int
     filters: Floats = field(repr=False)  # [bands, frame_samples // 2 + 1]
 
     @property
     def bands(self) -> int:
         return len(self.filters)
 
-    @property
-    def window_samples(self) -> int:
-        return (self.window_frames - 1) * self.step_samples + self.frame_samples
+    def span_samples(self, frames: int) -> int:
+        """How many samples that many consecutive frames cover."""
+        return (frames - 1) * self.step_samples + self.frame_samples
+
+    def matches(self, other: "FrontEnd") -> bool:
+        """Whether both make the same features."""
+        same_frames = self.frame_samples == other.frame_samples
+        same_steps = self.step_samples == other.step_samples
+        return same_frames and same_steps and np.array_equal(self.filters, other.filters)
 
     @cached_property
     def hann(self) -> Floats:
@@ -64,10 +69,10 @@ class FrontEnd:
     def frames(self, samples: Floats) -> Floats:
         """A [frames, frame_samples] view of every whole frame."""
         count = max(0, (len(samples) - self.frame_samples) // self.step_samples + 1)
-        size = samples.strides[0]
-        return np.lib.stride_tricks.as_strided(
-            samples, (count, self.frame_samples), (self.step_samples * size, size), writeable=False
-        )
+        samples = np.ascontiguousarray(samples)
+        strides = self.step_samples * samples.itemsize, samples.itemsize
+        # as_strided would take ten times as long, on every block of a stream.
+        return np.ndarray((count, self.frame_samples), samples.dtype, samples.data, 0, strides)
 
     def encode(self, frames: Floats, out: Features) -> None:
         """Write the features of [frames, frame_samples] into `out`, which is [frames, bands]."""

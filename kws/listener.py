@@ -7,7 +7,7 @@ from kws.arrays import Floats, Samples
 from kws.audio.recent import Recent
 from kws.events import Detection
 from kws.frontend import RATE_HZ
-from kws.scanner import as_floats
+from kws.samples import as_floats
 from kws.spotter import Spotter
 
 

@@ -42,6 +42,7 @@ _PROVENANCE = {
 class Model:
     keywords: tuple[str, ...]
     frontend: FrontEnd
+    window_frames: int
     smoothing: Smoothing
     layers: list[dict[str, Any]]  # the float network, as kws.training.networks builds it
     weights: bytes = field(repr=False)  # its variables in order, as little-endian float32
@@ -54,6 +55,14 @@ class Model:
     def labels(self) -> tuple[str, ...]:
         """In the order of the network's outputs."""
         return (*self.keywords, UNKNOWN, SILENCE)
+
+    @property
+    def window_shape(self) -> tuple[int, int]:
+        return self.window_frames, self.frontend.bands
+
+    @property
+    def window_samples(self) -> int:
+        return self.frontend.span_samples(self.window_frames)
 
     @classmethod
     def load(cls, source: str | PathLike[str] = "default") -> "Model":
@@ -80,7 +89,7 @@ class Model:
                 "rate_hz": RATE_HZ,
                 "frame_samples": self.frontend.frame_samples,
                 "step_samples": self.frontend.step_samples,
-                "window_frames": self.frontend.window_frames,
+                "window_frames": self.window_frames,
             },
             "hop_s": self.hop_s,
             "smoothing": {
@@ -140,6 +149,7 @@ def _read(archive: zipfile.ZipFile) -> Model:
     smoothing = {names.get(key, key): value for key, value in dict(manifest["smoothing"]).items()}
     model = Model(
         keywords=tuple(manifest["keywords"]),
+        window_frames=shape.pop("window_frames"),
         frontend=FrontEnd(filters=filters, **shape),
         smoothing=Smoothing(tuple(smoothing.pop("thresholds")), **smoothing),
         layers=list(manifest["layers"]),
@@ -156,7 +166,7 @@ def _validate(model: Model) -> None:
     counts = {
         "frame length": (frontend.frame_samples, 4096),
         "frame step": (frontend.step_samples, min(frontend.frame_samples, RATE_HZ // 10)),
-        "window length": (frontend.window_frames, 1024),
+        "window length": (model.window_frames, 1024),
         "mel filters": (frontend.bands, 256),
         "smoothing length": (smoothing.mean_ticks, 16),
         "hold time": (smoothing.hold_ticks, 600),

@@ -5,12 +5,12 @@ from os import PathLike
 
 from kws.arrays import Samples
 from kws.backends import open_network
-from kws.detectors.smoother import Candidate, Smoother
+from kws.detectors.smoother import Candidate
+from kws.detectors.window import WindowDetector
 from kws.events import Detection
 from kws.model import Model
 from kws.scanner import Scanner
 from kws.smoothing import DEFAULT_SENSITIVITY
-from kws.windows import Grid
 
 
 class Spotter:
@@ -30,12 +30,19 @@ class Spotter:
         backend: str = "litert",
     ) -> None:
         self.model = model if isinstance(model, Model) else Model.load(model)
-        self.smoothing = self.model.smoothing.at_sensitivity(sensitivity)
-        grid = Grid.of(self.model.frontend, self.model.hop_s if hop is None else hop)
         network = open_network(self.model, backend)
-        self._scanner = Scanner(self.model.frontend, network, grid, self.smoothing)
-        self.on_candidate: Callable[[Candidate], None] | None = None  # sees what smoothing sees
-        self.reset()
+        self._detector = WindowDetector(self.model, network, hop, sensitivity)
+        self._scanner = Scanner([self._detector])
+        self.smoothing = self._detector.smoothing
+
+    @property
+    def on_candidate(self) -> Callable[[Candidate], None] | None:
+        """Is shown what the smoother is."""
+        return self._detector.on_candidate
+
+    @on_candidate.setter
+    def on_candidate(self, observer: Callable[[Candidate], None] | None) -> None:
+        self._detector.on_candidate = observer
 
     @property
     def wanted_samples(self) -> int:
@@ -44,22 +51,12 @@ class Spotter:
 
     def feed(self, samples: Samples) -> list[Detection]:
         """Take int16 or float samples, of any length, and return the words that they complete."""
-        candidates = self._scanner.feed(samples)
-        return self._smooth(candidates) if candidates else []
+        return self._scanner.feed(samples)
 
     def flush(self) -> list[Detection]:
         """End the audio: return the last detections, and reset."""
-        detections = self._smooth(self._scanner.flush())
-        self.reset()
-        return detections
+        return self._scanner.flush()
 
     def reset(self) -> None:
         """Forget all audio and start again at time zero."""
         self._scanner.reset()
-        self._smoother = Smoother(self.model.keywords, self.smoothing)
-
-    def _smooth(self, candidates: list[Candidate]) -> list[Detection]:
-        if self.on_candidate:
-            for candidate in candidates:
-                self.on_candidate(candidate)
-        return [found for found in map(self._smoother.push, candidates) if found]

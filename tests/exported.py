@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from support import say, spaced
 
-from kws.detectors.smoother import Smoother
+from kws.detectors.window import WindowDetector
 from kws.export.bundle import Job
 from kws.export.known_answers import reference_network
 from kws.export.targets import export
@@ -51,7 +51,7 @@ def pythons_detections(firmware, job, audio):
     """Python's detector on C's features and the reference kernels: nothing is left to differ."""
     frontend = job.model.frontend
     stream = np.pad(audio, (frontend.frame_samples - frontend.step_samples, 0))
-    length, stride = frontend.window_samples, frontend.window_frames * frontend.step_samples
+    length, stride = job.model.window_samples, job.model.window_frames * frontend.step_samples
     starts = range(0, len(stream) + length, stride)
     stream = np.pad(stream, (0, 2 * length), "edge")
     rows = iter(np.concatenate(firmware.features(stream[at : at + length] for at in starts)))
@@ -60,9 +60,7 @@ def pythons_detections(firmware, job, audio):
         def encode(self, frames, out):
             out[...] = [next(rows) for _ in frames]
 
-    recorded = Recorded(
-        frontend.frame_samples, frontend.step_samples, frontend.window_frames, frontend.filters
-    )
-    scanner = Scanner(recorded, reference_network(job.model.tflite), job.grid, job.smoothing)
-    smoother = Smoother(job.model.keywords, job.smoothing)
-    return [found for found in map(smoother.push, scanner.feed(audio) + scanner.flush()) if found]
+    recorded = Recorded(frontend.frame_samples, frontend.step_samples, frontend.filters)
+    model, network = replace(job.model, frontend=recorded), reference_network(job.model.tflite)
+    scanner = Scanner([WindowDetector(model, network, job.hop_s, job.sensitivity)])
+    return scanner.feed(audio) + scanner.flush()

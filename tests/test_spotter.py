@@ -49,7 +49,7 @@ def test_the_stream_scores_what_a_clip_would():
     padded = np.pad(speech(), RATE_HZ)
     for tick, _, scores, _ in candidates:
         end = RATE_HZ + tick * 1600
-        window = frontend.features(padded[end - frontend.window_samples : end])
+        window = frontend.features(padded[end - MODEL.window_samples : end])
         assert np.abs(network(window)[:-2].astype(int) + 128 - scores).max() <= 2
 
 

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kws.arrays import Floats, Indices
+from kws.arrays import Features, Floats, Indices, Scores
 from kws.backends import open_network
-from kws.detectors.smoother import Candidate, Smoother
-from kws.frontend import SILENT_FEATURE
+from kws.detectors.window import WindowDetector
+from kws.events import Detection
+from kws.feature_stream import FeatureStream
 from kws.model import Model
-from kws.windows import Grid
+from kws.scanner import Scanner
 
 STAGES = ("front end", "network", "smoothing")
 WHOLE = "whole window"
@@ -30,6 +31,27 @@ class Percentiles:
         return cls(*(np.percentile(values, [50, 95, 99, 100]) * scale).tolist())
 
 
+class _TimedDetector(WindowDetector):
+    """Keeps how far `clock` moved in the last step, and in the network during it."""
+
+    def __init__(self, model: Model, backend: str, hop_s: float, clock: Callable[[], int]) -> None:
+        self._clock, self._untimed = clock, open_network(model, backend)
+        self.in_step = self.in_network = 0
+        super().__init__(model, self._timed_network, hop_s)
+
+    def step(self, stream: FeatureStream) -> list[Detection]:
+        self.in_network, began = 0, self._clock()
+        found = super().step(stream)
+        self.in_step = self._clock() - began
+        return found
+
+    def _timed_network(self, window: Features) -> Scores:
+        began = self._clock()
+        scores = self._untimed(window)
+        self.in_network += self._clock() - began
+        return scores
+
+
 def time_windows(
     model: Model,
     backend: str,
@@ -38,28 +60,17 @@ def time_windows(
     windows: int,
     clock: Callable[[], int] = time.perf_counter_ns,
 ) -> dict[str, Indices]:
-    """How far `clock` moves in each stage of each window, and in all three together.
+    """How far `clock` moves in each stage of each step of the scan loop, and in all three together.
 
-    Every window is smoothed, although in a stream only candidates are, so that the figures do not
-    depend on what the audio says. Audio that is too short is repeated.
+    A step scores one window, or more if that is a candidate. Audio that is too short is repeated.
     """
-    frontend, network = model.frontend, open_network(model, backend)
-    smoother = Smoother(model.keywords, model.smoothing)
-    grid = Grid.of(frontend, hop_s)
-    fresh = grid.next_hop(0) * grid.tick_frames
-    frames = frontend.frames(np.resize(audio, max(len(audio), frontend.window_samples)))
-    features = np.full((fresh + frontend.window_frames, frontend.bands), SILENT_FEATURE, np.int8)
-
-    marks = []
-    for window in range(_WARM_UP_WINDOWS + windows):
-        first = window * fresh % max(1, len(frames) - fresh)
+    detector = _TimedDetector(model, backend, hop_s, clock)
+    scanner = Scanner([detector])
+    rows = []
+    for _ in range(_WARM_UP_WINDOWS + windows):
+        block = audio[(scanner.fed_samples + np.arange(scanner.wanted_samples)) % len(audio)]
         began = clock()
-        features[:-fresh] = features[fresh:]
-        frontend.encode(frames[first : first + fresh], features[-fresh:])
-        encoded = clock()
-        scores = network(features[fresh:]).tolist()[: len(model.keywords)]
-        scored = clock()
-        smoother.push(Candidate(window, 0, [score + 128 for score in scores]))
-        marks.append((began, encoded, scored, clock()))
-    spans = np.diff(marks[_WARM_UP_WINDOWS:])
-    return dict(zip(STAGES, spans.T, strict=True)) | {WHOLE: spans.sum(axis=1)}
+        scanner.feed(block)
+        whole, step, network = clock() - began, detector.in_step, detector.in_network
+        rows.append((whole - step, network, step - network, whole))
+    return dict(zip((*STAGES, WHOLE), np.transpose(rows[_WARM_UP_WINDOWS:]), strict=True))

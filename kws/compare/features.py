@@ -124,7 +124,10 @@ class LogMel:
     """The window that a network would be given on the device."""
 
     frontend: FrontEnd
+    window_frames: int
     name: str = "log-mel"
 
     def __call__(self, samples: Floats) -> Features:
-        return self.frontend.features(fit_clip(samples, self.frontend.window_samples))
+        return self.frontend.features(
+            fit_clip(samples, self.frontend.span_samples(self.window_frames))
+        )

@@ -112,7 +112,7 @@ def make(name: str, feature: ClipFeature | LogMel, settings: FitSettings) -> Est
         from kws.compare.neural import Cnn
 
         budget = settings.validation[0], settings.epochs, settings.seed
-        network = Cnn(*budget, NETWORKS[name].layers, feature.frontend, name == _AUGMENTED)
+        network = Cnn(*budget, NETWORKS[name].layers, name == _AUGMENTED)
         return Pipeline([("model", network)])
     steps = [("scale", StandardScaler())]
     if feature.pca:

@@ -12,7 +12,7 @@ from tqdm import tqdm
 from kws.arrays import Floats, Indices
 from kws.compare.extraction import Rows
 from kws.compare.protocols import Split
-from kws.frontend import INPUT_SCALE, SILENT_FEATURE, FrontEnd
+from kws.frontend import INPUT_SCALE, SILENT_FEATURE
 from kws.training import networks
 from kws.training.architectures import Layer
 from kws.training.fit import Schedule, fastest_precision
@@ -117,11 +117,10 @@ class DeepMlp(_Network):
 @dataclass(eq=False)
 class Cnn(_Network):
     layers: list[Layer]
-    frontend: FrontEnd
     augmented: bool
 
     def _build(self, shape: tuple[int, ...], classes: int) -> KerasModel:
-        return networks.build(self.layers, self.frontend, classes)
+        return networks.build(self.layers, shape, classes)
 
     def _inputs(self, rows: Rows) -> Floats:
         return networks.as_input(rows)

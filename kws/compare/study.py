@@ -46,7 +46,8 @@ class Plan:
         yield from product(map(ClipFeature.parse, self.features), classical)
         for name in self.models:
             if name in models.NETWORKS:
-                yield LogMel(models.NETWORKS[name].frontend()), name
+                design = models.NETWORKS[name]
+                yield LogMel(design.frontend(), design.window_frames), name
 
 
 class Task:

@@ -34,6 +34,7 @@ class Sources:
 class Dataset:
     keywords: tuple[str, ...]
     frontend: FrontEnd
+    window_frames: int
     clips: list[Clip]  # the sources of `words`
     words: FeatureStore  # each training clip, as it is and in several altered versions
     speech: FeatureStore
@@ -48,7 +49,7 @@ class Dataset:
         return (*self.keywords, UNKNOWN, SILENCE)
 
     def validation_batches(self, size: int = 256) -> Iterator[Features]:
-        store, frames = self.validation_windows, np.arange(self.frontend.window_frames)[None]
+        store, frames = self.validation_windows, np.arange(self.window_frames)[None]
         for start in range(0, len(store), size):
             yield store.gather(np.arange(start, min(start + size, len(store))), frames)
 
@@ -96,6 +97,7 @@ def prepare(
     sources: Sources,
     words: Sequence[str] | None,
     frontend: FrontEnd,
+    window_frames: int,
     cache: Path,
     versions: int = 1,
     most_per_word: int | None = None,
@@ -118,7 +120,7 @@ def prepare(
         frontend, [room for _, room in corpus.readable(room_files)], seed=0
     )
     settings = fingerprint(
-        room_files, __version__, frontend, frontend.bands, versions, extractor.seed
+        room_files, __version__, frontend, frontend.bands, window_frames, versions, extractor.seed
     )
     keys = []
 
@@ -127,13 +129,13 @@ def prepare(
         return FeatureStore.cached(cache / f"{name}-{keys[-1]}", frontend.bands, entries)
 
     def clip_entries(chosen: list[Clip], subject: str, count: int) -> Iterator[Entry]:
-        return extractor.words([clip.path for clip in chosen], subject, count)
+        return extractor.words([clip.path for clip in chosen], window_frames, subject, count)
 
     def validation_entries() -> Iterator[Entry]:
         yield from clip_entries(validation, "validation clips", 1)
         for features, *_ in extractor.long(validation_noise, "validation noise", 1):
-            for end in Grid.of(frontend).window_ends(len(features), frontend.window_frames):
-                yield Entry(features[end - frontend.window_frames : end], -1)
+            for end in Grid.of(frontend).window_ends(len(features), window_frames):
+                yield Entry(features[end - window_frames : end], -1)
 
     def whole(chosen: list[Clip]) -> list[Segment]:
         return [Segment(clip.path) for clip in chosen]
@@ -150,6 +152,7 @@ def prepare(
     return Dataset(
         keywords=keywords,
         frontend=frontend,
+        window_frames=window_frames,
         clips=training,
         words=word_store,
         speech=store("speech", speech, extractor.long(speech, "speech", versions)),

@@ -25,16 +25,19 @@ class FeatureExtractor:
     rooms: Sequence[Floats]
     seed: int
 
-    def words(self, paths: Sequence[Path], subject: str, versions: int) -> Iterator[Entry]:
+    def words(
+        self, paths: Sequence[Path], frames: int, subject: str, versions: int
+    ) -> Iterator[Entry]:
+        """Each clip is first padded or cut to `frames`."""
         shown = tqdm(paths, f"reading {subject}", unit="file", disable=None, leave=False)
         jobs = -1 if len(paths) * (versions - 1) >= _FEWEST_TO_SHARE else 1
         workers = Parallel(jobs, return_as="generator", batch_size=128)
         clips = corpus.readable(shown)
-        for made in workers(delayed(self._word)(*clip, versions) for clip in clips):
+        for made in workers(delayed(self._word)(*clip, frames, versions) for clip in clips):
             yield from made
 
-    def _word(self, source: int, samples: Floats, versions: int) -> list[Entry]:
-        clip = fit_clip(samples, self.frontend.window_samples)
+    def _word(self, source: int, samples: Floats, frames: int, versions: int) -> list[Entry]:
+        clip = fit_clip(samples, self.frontend.span_samples(frames))
         return list(self.versions(clip, None, source, versions))
 
     def versions(

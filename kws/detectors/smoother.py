@@ -29,7 +29,7 @@ class Smoother:
         self._release = settings.release_steps
         self._run: deque[Sequence[int]] = deque(maxlen=settings.mean_ticks)
         self._last_tick = 0
-        self._quiet_until_tick = self._held_until_tick = 0
+        self._refractory_until_tick = self._held_until_tick = 0
         self._fired: int | None = None
         self._held: int | None = None  # the keyword that fired and has not yet fallen
 
@@ -41,7 +41,7 @@ class Smoother:
             self._held = None
         self._last_tick = tick
         self._run.append(scores)
-        if tick < self._quiet_until_tick:
+        if tick < self._refractory_until_tick:
             return None
         sums = [sum(column) for column in zip(*self._run, strict=True)]
         best = sums.index(max(sums))
@@ -50,6 +50,6 @@ class Smoother:
             return None
         self._held = self._fired = best
         self._held_until_tick = tick + self._settings.hold_ticks
-        self._quiet_until_tick = tick + self._settings.refractory_ticks
+        self._refractory_until_tick = tick + self._settings.refractory_ticks
         score = sums[best] / (SCORE_STEPS * self._settings.mean_ticks)
         return Detection(self._keywords[best], heard_samples / RATE_HZ, score)

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from kws.arrays import Floats
+from kws.arrays import Features, Floats
 from kws.backends import open_network
 from kws.detectors.smoother import Candidate, Smoother
+from kws.detectors.window import WindowDetector
 from kws.events import Detection
 from kws.model import Model
 from kws.scanner import Scanner
 from kws.smoothing import Smoothing
-from kws.windows import Grid
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,23 @@ class ScoreTrace:
 def trace_scores(
     model: Model, audio: Iterable[Floats], hop_s: float, backend: str = "litert"
 ) -> ScoreTrace:
-    grid = Grid.of(model.frontend, hop_s)
-    scanner = Scanner(model.frontend, open_network(model, backend), grid, model.smoothing)
-    candidates = [candidate for block in audio for candidate in scanner.feed(block)]
-    samples = scanner.heard_samples
-    return ScoreTrace(candidates + scanner.flush(), samples)
+    scanner, candidates = _tracing(model, hop_s, backend)
+    for block in audio:
+        scanner.feed(block)
+    samples = scanner.fed_samples
+    scanner.flush()
+    return ScoreTrace(candidates, samples)
+
+
+def trace_features(model: Model, features: Features, hop_s: float) -> ScoreTrace:
+    """As `trace_scores`, for [frames, bands] that have no audio."""
+    scanner, candidates = _tracing(model, hop_s, "litert")
+    scanner.scan_features(features)
+    return ScoreTrace(candidates, len(features) * model.frontend.step_samples)
+
+
+def _tracing(model: Model, hop_s: float, backend: str) -> tuple[Scanner, list[Candidate]]:
+    detector = WindowDetector(model, open_network(model, backend), hop_s)
+    candidates: list[Candidate] = []
+    detector.on_candidate = candidates.append
+    return Scanner([detector]), candidates

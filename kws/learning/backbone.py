@@ -9,7 +9,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from kws.data.corpus import COMMANDS
-from kws.frontend import FrontEnd
 from kws.labels import SILENCE, UNKNOWN
 from kws.model import SHIPPED
 from kws.training import networks
@@ -33,9 +32,9 @@ def save(network: networks.KerasModel) -> None:
     np.frombuffer(networks.pack_weights(network), "<f4").astype("<f2").tofile(WEIGHTS)
 
 
-def inherit(network: networks.KerasModel, frontend: FrontEnd, labels: Sequence[str]) -> None:
+def inherit(network: networks.KerasModel, labels: Sequence[str]) -> None:
     """Give `network` the backbone's weights, and hold still what a few takes could only spoil."""
-    backbone = networks.build(LAYERS, frontend, len(_LABELS))
+    backbone = networks.build(LAYERS, network.input_shape[1:3], len(_LABELS))
     networks.unpack_weights(backbone, np.fromfile(WEIGHTS, "<f2").astype("<f4").tobytes())
     *layers, last = networks.weighted_layers(network)
     *sources, last_source = networks.weighted_layers(backbone)

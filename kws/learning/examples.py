@@ -3,7 +3,6 @@
 import itertools
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -35,13 +34,12 @@ _SLOWEST = 1.4  # other speakers take up to this many times as long
 _SLACK_S = 0.3  # so that the word lies whole in several windows
 
 
-def frontend_for(takes: Sequence[Take], base: FrontEnd) -> FrontEnd:
-    """The shipped front end, with a longer window if a word needs one."""
+def window_frames_for(takes: Sequence[Take], frontend: FrontEnd) -> int:
+    """A second, or more if a word needs it."""
     words = {take.word for take in takes} - {UNKNOWN}
     longest = max(np.quantile([t.seconds for t in takes if t.word == word], 0.7) for word in words)
     seconds = min(max(_SLOWEST * longest + _SLACK_S, _SHORTEST_WINDOW_S), _LONGEST_WINDOW_S)
-    frames = round(seconds * RATE_HZ / base.step_samples / 8) * 8 + 1  # strides divide evenly
-    return replace(base, window_frames=frames)
+    return round(seconds * RATE_HZ / frontend.step_samples / 8) * 8 + 1  # strides divide evenly
 
 
 def prepare_examples(
@@ -54,7 +52,8 @@ def prepare_examples(
 ) -> Dataset:
     """Every second of the `unknown` recordings is taught as running speech."""
     rng = np.random.default_rng(request.seed)
-    frontend = frontend_for(taught, Model.load().frontend)
+    frontend = Model.load().frontend
+    frames = window_frames_for(taught, frontend)
     extractor = FeatureExtractor(frontend, [], request.seed)
     speech, validation_speech = split_speech(request.speech)
     speech += map(Segment, unknown)
@@ -70,9 +69,7 @@ def prepare_examples(
 
     def some_speech() -> Features:
         features = made_up[rng.integers(len(made_up))]
-        return features[rng.integers(len(features) - frontend.window_frames) :][
-            : frontend.window_frames
-        ]
+        return features[rng.integers(len(features) - frames) :][:frames]
 
     entries = _versions(taught, extractor)
     spoken = [entry for entry in entries if taught[entry.source].word != UNKNOWN]
@@ -100,11 +97,12 @@ def prepare_examples(
     return Dataset(
         keywords=keywords,
         frontend=frontend,
+        window_frames=frames,
         clips=clips,
         words=store("words", entries),
         speech=store("speech", itertools.chain(generated, extractor.long(speech, "speech", 2))),
         noise=store("noise", itertools.chain(extractor.noise(noise, 1), calls)),
-        validation_windows=store("checks", [_centred(e, frontend.window_frames) for e in checks]),
+        validation_windows=store("checks", [_centred(e, frames) for e in checks]),
         validation_labels=np.array(labels),
         validation_speech=validation_speech,
         key="",

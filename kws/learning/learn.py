@@ -75,7 +75,7 @@ def learn(request: Request) -> tuple[Model, LearningReport]:
 
     with tempfile.TemporaryDirectory(prefix="kws-") as folder:
         dataset = prepare_examples(taught, held_out, unknown, keywords, request, Path(folder))
-        inherit = partial(backbone.inherit, frontend=dataset.frontend, labels=dataset.labels)
+        inherit = partial(backbone.inherit, labels=dataset.labels)
         network, history = fit(backbone.LAYERS, dataset, schedule, start_from=inherit)
         networks.favour(network, range(len(words)), _STRANGER_LOG_ODDS)
         model = float_model(
@@ -86,7 +86,7 @@ def learn(request: Request) -> tuple[Model, LearningReport]:
             "credits": base.provenance.get("credits", []),
         }
         # A long phrase lies whole in fewer windows than a command does.
-        window_ticks = math.ceil(model.frontend.window_frames / Grid.of(model.frontend).tick_frames)
+        window_ticks = math.ceil(model.window_frames / Grid.of(model.frontend).tick_frames)
         smoothing = replace(model.smoothing, mean_ticks=4, gate=0.25, hold_ticks=window_ticks)
         model = replace(model, smoothing=smoothing, provenance=model.provenance | provenance)
         log.info("quantizing, and setting thresholds")

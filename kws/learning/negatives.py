@@ -70,9 +70,7 @@ def generated_words(
     model = Model.load()
     # Or the chatter would teach that synthesized voices never say a command.
     spoken = voices.espeak(COMMANDS * 40, rng) if voices.has_espeak() else []
-    made += [
-        model.frontend.features(fit_clip(one, model.frontend.window_samples)) for one in spoken
-    ]
+    made += [model.frontend.features(fit_clip(one, model.window_samples)) for one in spoken]
     network = open_network(model)
     heard = [model.labels[network(features).argmax()] for features in made]
     for label in sorted(set(heard) - {SILENCE}):

@@ -7,19 +7,17 @@ from typing import TypeAlias
 import numpy as np
 
 from kws.arrays import Features, Floats
-from kws.backends import open_network
 from kws.calibration.thresholds import HIGHEST, fit_thresholds
 from kws.data.acoustics import made_up_noise
 from kws.data.takes import Take
-from kws.detectors.smoother import Candidate
 from kws.evaluation import conditions
 from kws.evaluation.estimates import Estimate, rate, share
-from kws.evaluation.replay import ScoreTrace, trace_scores
+from kws.evaluation.replay import ScoreTrace, trace_features, trace_scores
 from kws.frontend import RATE_HZ
 from kws.learning.synthetic import SYNTHESIZED
 from kws.model import Model
 from kws.smoothing import Smoothing
-from kws.windows import Grid
+from kws.windows import SHORTEST_HOP_S
 
 Scans: TypeAlias = dict[str, list[ScoreTrace]]  # by word
 
@@ -157,13 +155,6 @@ def judge(
 
 
 def scan_generated(model: Model, features: Features) -> ScoreTrace:
-    """What the scanner would find at its shortest hop, in talk that has features but no audio."""
-    network, frames = open_network(model), model.frontend.window_frames
-    grid = Grid.of(model.frontend)
-    candidates = []
-    for end in range(frames, len(features), grid.tick_frames):
-        scores = (network(features[end - frames : end])[:-2].astype(int) + 128).tolist()
-        if max(scores) >= model.smoothing.gate_steps:
-            tick = end // grid.tick_frames
-            candidates.append(Candidate(tick, tick * grid.tick_samples, scores, in_speech=True))
-    return ScoreTrace(candidates, len(features) * model.frontend.step_samples)
+    """Generated speech never pauses, so all of it counts as background speech."""
+    trace = trace_features(model, features, SHORTEST_HOP_S)
+    return replace(trace, candidates=[one._replace(in_speech=True) for one in trace.candidates])

@@ -25,7 +25,11 @@ class Architecture:
         filters = librosa.filters.mel(
             sr=RATE_HZ, n_fft=self.frame_samples, n_mels=40, fmin=40, fmax=7600, dtype=np.float32
         )
-        return FrontEnd(self.frame_samples, self.step_samples, self.window_frames, filters)
+        return FrontEnd(self.frame_samples, self.step_samples, filters)
+
+    @property
+    def window_samples(self) -> int:
+        return self.frontend().span_samples(self.window_frames)
 
 
 def conv(

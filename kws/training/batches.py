@@ -49,7 +49,7 @@ class Batch(NamedTuple):
 class Batches:
     def __init__(self, dataset: Dataset, mix: Mix) -> None:
         self._dataset, self._mix = dataset, mix
-        self._frames = dataset.frontend.window_frames
+        self._frames = dataset.window_frames
         self._augment = Augmenter(dataset.frontend)
         self._unknown = len(dataset.keywords)
         self._silences = dataset.noise.hop_places(Grid.of(dataset.frontend), self._frames)

@@ -59,8 +59,9 @@ def fit(
     """The float network, and each epoch's loss and validation accuracy."""
     keras.utils.set_random_seed(schedule.seed)
     batches = Batches(dataset, schedule.mix)
+    shape = dataset.window_frames, dataset.frontend.bands
     with fastest_precision():
-        network = networks.build(layers, dataset.frontend, len(dataset.labels))
+        network = networks.build(layers, shape, len(dataset.labels))
     if start_from:
         start_from(network)
     step, state = _stepper(network, len(batches.vocabulary), schedule)
@@ -90,7 +91,7 @@ def fit(
             if checkpoint:
                 _save(checkpoint, state, batches, history)
 
-    exact = networks.build(layers, dataset.frontend, len(dataset.labels))
+    exact = networks.build(layers, shape, len(dataset.labels))
     exact.set_weights(network.get_weights())
     return exact, history
 
@@ -160,7 +161,7 @@ def _mine(
     rng: np.random.Generator,
 ) -> Indices:
     """The places in running speech, old and new, that sound most like a keyword."""
-    speech, frames = dataset.speech, dataset.frontend.window_frames
+    speech, frames = dataset.speech, dataset.window_frames
     count = min(_MINING_WINDOWS, len(speech.features) // 4 + 1)
     places = np.concatenate([known, speech.random_places(count, frames, rng)])
     chunks = np.array_split(places, math.ceil(len(places) / 256))

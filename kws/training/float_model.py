@@ -26,6 +26,7 @@ def float_model(
     return Model(
         keywords=dataset.keywords,
         frontend=dataset.frontend,
+        window_frames=dataset.window_frames,
         smoothing=Smoothing((UNCALIBRATED,) * len(dataset.keywords)),
         layers=layers,
         weights=networks.pack_weights(network),

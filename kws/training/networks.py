@@ -9,7 +9,7 @@ import numpy as np
 
 from kws.arrays import Features, Floats
 from kws.errors import KwsError
-from kws.frontend import INPUT_SCALE, FrontEnd
+from kws.frontend import INPUT_SCALE
 from kws.model import Model
 from kws.training.architectures import Layer
 from kws.training.framework import keras, tf
@@ -87,10 +87,10 @@ class _Builder:
         return FusedBatchNorm(momentum=0.95, name=next(self._names))(x) if normalize else x
 
 
-def build(layers: Sequence[Layer], frontend: FrontEnd, label_count: int) -> KerasModel:
+def build(layers: Sequence[Layer], window_shape: tuple[int, ...], label_count: int) -> KerasModel:
     """[n, frames, bands, 1] scaled features to [n, labels] logits."""
     builder = _Builder()
-    x = inputs = keras.Input((frontend.window_frames, frontend.bands, 1))
+    x = inputs = keras.Input((*window_shape, 1))
     for layer in layers:
         settings = dict(layer)
         x = getattr(builder, settings.pop("kind"))(x, **settings)
@@ -143,7 +143,7 @@ def float_network(model: Model) -> KerasModel:
         sizes = [size for layer in model.layers for size in tf.nest.flatten(layer)]
         if not all(isinstance(size, str) or 0 <= size <= _LARGEST_LAYER for size in sizes):
             raise ValueError("a layer has an impossible size")
-        network = build(model.layers, model.frontend, len(model.labels))
+        network = build(model.layers, model.window_shape, len(model.labels))
         unpack_weights(network, model.weights)
     except Exception as error:  # edited layers can fail anywhere in Keras
         reason = " ".join(str(error).split())

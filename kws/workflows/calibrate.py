@@ -20,6 +20,7 @@ def recalibrate(model: Model, data: Path, speech: Path | None, targets: Targets)
             Sources(data, speech),
             model.keywords,
             model.frontend,
+            model.window_frames,
             Path(cache),
             most_per_word=_CLIPS_PER_WORD,
         )

@@ -38,7 +38,7 @@ def train(
     """
     work = cache or out.with_name(f".{out.name}.work")
     design = architecture(arch)
-    dataset = prepare(sources, words, design.frontend(), work, VERSIONS)
+    dataset = prepare(sources, words, design.frontend(), design.window_frames, work, VERSIONS)
     model = train_on(dataset, design, schedule, targets, work)
     read = (dataset.clips[source] for source in dataset.words.sources[dataset.words.originals()])
     digests = training_digests([clip for clip in read if clip.word in dataset.keywords])

@@ -13,7 +13,7 @@ from kws.bench.load import cpu_share
 from kws.bench.machine import describe_machine
 from kws.bench.startup import peak_memory_mb
 from kws.bench.tables import table
-from kws.detectors.smoother import Smoother
+from kws.detectors.background import BackgroundSpeech
 from kws.frontend import FrontEnd
 
 QUIET = np.zeros(100, np.float32)
@@ -29,7 +29,7 @@ def test_each_stage_is_charged_for_its_own_work(hop_s, frames, monkeypatch):
     network = charging(latency.open_network(model), lambda _: 1000)
     monkeypatch.setattr(latency, "open_network", lambda *_: network)
     monkeypatch.setattr(FrontEnd, "encode", charging(FrontEnd.encode, lambda *got: len(got[1])))
-    monkeypatch.setattr(Smoother, "push", charging(Smoother.push, lambda *_: 100))
+    monkeypatch.setattr(BackgroundSpeech, "hear", charging(BackgroundSpeech.hear, lambda *_: 100))
 
     spans = latency.time_windows(model, "litert", hop_s, QUIET, 3, clock=lambda: sum(work))
 

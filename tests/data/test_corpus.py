@@ -116,7 +116,7 @@ def test_dataset_skips_bad_files_leaves_test_clips_and_is_cached(tmp_path, caplo
     (data / "testing_list.txt").write_text("yes/secret.wav")
     logging.getLogger("kws").addHandler(caplog.handler)
 
-    dataset = prepare(Sources(data), ["Yes"], Model.load().frontend, cache, versions=2)
+    dataset = prepare(Sources(data), ["Yes"], Model.load().frontend, 49, cache, versions=2)
     assert "broken.wav" in caplog.text
     assert "secret.wav" not in caplog.text
     assert len(dataset.words) == 4
@@ -125,10 +125,14 @@ def test_dataset_skips_bad_files_leaves_test_clips_and_is_cached(tmp_path, caplo
     assert labels == ["unknown", "yes", *["silence"] * 4]
 
     written = {path: path.stat().st_mtime_ns for path in cache.iterdir()}
-    assert prepare(Sources(data), ["yes"], dataset.frontend, cache, versions=2).key == dataset.key
+    assert (
+        prepare(Sources(data), ["yes"], dataset.frontend, 49, cache, versions=2).key == dataset.key
+    )
     assert {path: path.stat().st_mtime_ns for path in cache.iterdir()} == written
     write(data / "yes/a.wav", 0.6)
-    assert prepare(Sources(data), ["yes"], dataset.frontend, cache, versions=2).key != dataset.key
+    assert (
+        prepare(Sources(data), ["yes"], dataset.frontend, 49, cache, versions=2).key != dataset.key
+    )
     logging.getLogger("kws").removeHandler(caplog.handler)
 
 

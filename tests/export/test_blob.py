@@ -66,7 +66,7 @@ def load(tmp_path_factory):
     return load
 
 
-def miniature(frontend):
+def miniature(frontend, window_frames):
     """Every kernel, with odd sizes and uneven padding, in so few bytes that fuzzing reaches all."""
     rng = np.random.default_rng(0)
     operators = []
@@ -85,8 +85,8 @@ def miniature(frontend):
         operators.append(Operator(name, inputs, output, options))
         return output
 
-    source = activation(frontend.window_frames, frontend.bands, 1)
-    rows, columns = -(-frontend.window_frames // 2), -(-frontend.bands // 2)
+    source = activation(window_frames, frontend.bands, 1)
+    rows, columns = -(-window_frames // 2), -(-frontend.bands // 2)
     first = add("CONV_2D", (source, constant(3, 3, 2, 1)), activation(rows, columns, 3), 2)
     pooled = add("MAX_POOL_2D", (first,), activation(rows, columns, 3))
     total = add("ADD", (first, pooled), activation(rows, columns, 3))
@@ -96,14 +96,20 @@ def miniature(frontend):
 
     model = eager()
     smoothing = replace(model.smoothing, thresholds=(0.0,), mean_ticks=2, gate=0.0)
-    model = replace(model, keywords=("hey",), frontend=frontend, smoothing=smoothing)
+    model = replace(
+        model,
+        keywords=("hey",),
+        frontend=frontend,
+        window_frames=window_frames,
+        smoothing=smoothing,
+    )
     job = Job(model, hop_s=0.2)
     vars(job)["graph"] = graph
     detector = detector_section(job, layers_section(graph), lambda _: np.zeros(3, np.int8))
     return pack_blob(features_section(job, detector.history_frames), detector.section)
 
 
-SMALL_FRONT_END = FrontEnd(16, 16, 5, np.eye(3, 9, dtype=np.float32) + np.eye(3, 9, 6))
+SMALL_FRONT_END = FrontEnd(16, 16, np.eye(3, 9, dtype=np.float32) + np.eye(3, 9, 6))
 
 
 @pytest.fixture(scope="module")
@@ -155,7 +161,7 @@ def test_each_refusal_has_its_reason(load, exports):
     format_word, detector_kind_word = 3, 8
     assert load(with_word(blob, format_word, 2)).error == Error.UNSUPPORTED
     assert load(with_word(blob, detector_kind_word, 3)).error == Error.UNSUPPORTED
-    assert load(blob, miniature(SMALL_FRONT_END)).error == Error.FEATURES
+    assert load(blob, miniature(SMALL_FRONT_END, 5)).error == Error.FEATURES
 
 
 def test_values_whose_harm_the_sanitizers_seldom_see_are_refused(load, exports):
@@ -174,7 +180,7 @@ def test_a_changed_blob_is_refused_and_whatever_loads_runs_safely(tmp_path):
         return text.replace(SHARE, GUARDED_SHARE)
 
     program = build("fuzz_loader", tmp_path, guarded)
-    (tmp_path / "blob").write_bytes(miniature(SMALL_FRONT_END))
+    (tmp_path / "blob").write_bytes(miniature(SMALL_FRONT_END, 5))
     printed = subprocess.check_output([program, tmp_path / "blob", "24"], timeout=600)
     refused, ran, events = map(int, printed.split())
     assert min(refused, ran, events) > 2000

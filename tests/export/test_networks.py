@@ -67,7 +67,7 @@ def test_onnx_files_pass_the_checker(stranger, name):
 
 def test_the_readme_recipe_gives_the_front_ends_features(stranger):
     frontend = Model.load().frontend
-    audio = fit_clip(say("left"), frontend.window_samples)
+    audio = fit_clip(say("left"), stranger.manifest["frontend"]["window_samples"])
     difference = stranger.features(audio)[0, :, :, 0].astype(int) - frontend.features(audio)
     assert np.abs(difference).max() <= 1
     assert np.mean(difference != 0) < 0.002
@@ -84,7 +84,7 @@ def test_the_three_files_are_as_good_as_the_model_on_the_test_set(stranger, data
     model = Model.load()
     network, guesses = open_network(model), []
     for clip in clips:
-        audio = fit_clip(soundfile.read(clip, dtype="float32")[0], model.frontend.window_samples)
+        audio = fit_clip(soundfile.read(clip, dtype="float32")[0], model.window_samples)
         own = network(model.frontend.features(audio)).argmax()
         guesses.append([own, *stranger.probabilities(audio).argmax(axis=1)])
     own, *exported = np.array(stranger.manifest["labels"])[np.transpose(guesses)]

@@ -122,7 +122,7 @@ def test_the_exported_array_runs_in_tflite_micro_within_its_arena(name, tmp_path
         Interpreter.from_bytes(flatbuffer, arena_size=arena_bytes * 3 // 4)
 
     interpreter = Interpreter.from_bytes(flatbuffer, arena_size=arena_bytes)
-    features, frames = model.frontend.features(words()), model.frontend.window_frames
+    features, frames = model.frontend.features(words()), model.window_frames
     reference, same = reference_network(model.tflite), []
     for start in range(0, len(features) - frames, 10):
         window = features[start : start + frames]

@@ -35,11 +35,12 @@ def untrained(architecture):
 
     keras.utils.set_random_seed(0)
     frontend, model = architecture.frontend(), eager()
-    network = networks.build(architecture.layers, frontend, 3)
+    network = networks.build(architecture.layers, (architecture.window_frames, frontend.bands), 3)
     network.set_weights([w + 0.1 if w.ndim == 1 else w for w in network.get_weights()])  # biases
-    tflite = to_tflite(network, np.array([*map(frontend.features, hard_windows(frontend))]))
+    tflite = to_tflite(network, np.array([*map(frontend.features, hard_windows(architecture))]))
     smoothing = replace(model.smoothing, thresholds=(0.2,), gate=0.25, release=0.35)
-    return replace(model, keywords=("hey",), frontend=frontend, tflite=tflite, smoothing=smoothing)
+    model = replace(model, frontend=frontend, window_frames=architecture.window_frames)
+    return replace(model, keywords=("hey",), tflite=tflite, smoothing=smoothing)
 
 
 @pytest.fixture(scope="module", params=["default", "cnn", "awkward"])
@@ -55,9 +56,9 @@ def host(model, tmp_path_factory):
         yield firmware
 
 
-def hard_windows(frontend):
+def hard_windows(model):
     """Speech from a whisper to clipping, noise from one step to full scale, and silence."""
-    length, rng = frontend.window_samples, np.random.default_rng(0)
+    length, rng = model.window_samples, np.random.default_rng(0)
     speech = [
         gain * words()[start : start + length]
         for gain, start in zip(np.geomspace(0.003, 30, 12), range(0, 60_000, 5000), strict=True)
@@ -67,14 +68,14 @@ def hard_windows(frontend):
 
 
 def test_the_front_end_is_within_one_step_of_pythons(model, host):
-    windows = hard_windows(model.frontend)
+    windows = hard_windows(model)
     errors = host.features(windows).astype(int) - [*map(model.frontend.features, windows)]
     assert np.abs(errors).max() <= 1
     assert np.mean(errors != 0) < 0.01
 
 
 def test_full_scale_extremes_do_not_overflow_the_front_end(model, host):
-    count = np.arange(model.frontend.window_samples)
+    count = np.arange(model.window_samples)
     squares = [np.where(count // half % 2, 1.0, -1.0) for half in (1, 2, 3, 16, 10**6)]
     windows = [*map(as_16_bit, squares)]
     expected = np.array([*map(model.frontend.features, windows)])
@@ -86,7 +87,7 @@ def test_full_scale_extremes_do_not_overflow_the_front_end(model, host):
 
 @pytest.mark.parametrize("board", ["host", "cortex-m4"])
 def test_the_network_is_bit_exact_with_the_reference_kernels(model, host, board, tmp_path):
-    windows = np.array([*map(model.frontend.features, hard_windows(model.frontend))])
+    windows = np.array([*map(model.frontend.features, hard_windows(model))])
     extremes = np.random.default_rng(0).choice(np.int8([-128, 127]), windows[:3].shape)
     windows = np.concatenate([windows, extremes])
     if board == "host":
@@ -102,7 +103,7 @@ def test_the_network_is_bit_exact_with_the_reference_kernels(model, host, board,
 
 
 def test_the_onnx_network_gives_litert_scores_for_every_kind_of_layer(model):
-    windows = [*map(model.frontend.features, hard_windows(model.frontend))]
+    windows = [*map(model.frontend.features, hard_windows(model))]
     ours, theirs = backends.onnx(to_onnx(model.tflite)), backends.litert(model.tflite)
     assert np.mean([np.array_equal(ours(window), theirs(window)) for window in windows]) > 0.75
 

@@ -137,7 +137,7 @@ def test_c_equals_python_on_real_commands(commands, name, tmp_path):
 def test_c_is_as_accurate_as_python_on_real_clips(clips, tmp_path):
     """Each with its own front end and kernels, whose rounding is all that differs."""
     model = Model.load()
-    windows = [as_16_bit(fit_clip(read_file(c.path), model.frontend.window_samples)) for c in clips]
+    windows = [as_16_bit(fit_clip(read_file(c.path), model.window_samples)) for c in clips]
     with firmware_of(model, tmp_path, BOARDS["host"]) as firmware:
         in_c, _ = firmware.scores(firmware.features(windows))
     in_python = [*map(open_network(model), map(model.frontend.features, windows))]

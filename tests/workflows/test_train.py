@@ -45,7 +45,7 @@ def folder(tmp_path_factory):
 def dataset(folder):
     frontend = ARCHITECTURES["tiny"].frontend()
     return prepare(
-        Sources(folder / "words", folder / "speech"), KEYWORDS, frontend, folder / "cache"
+        Sources(folder / "words", folder / "speech"), KEYWORDS, frontend, 49, folder / "cache"
     )
 
 
@@ -65,7 +65,7 @@ def test_the_reference_cnn_trains_and_listens(cnn, backend):
     spotter = Spotter(cnn, backend=backend, sensitivity=1)
     audio = spaced([say(word, "en-us+m2", 145, 44) for word in ("shut", "banana", "open")])
     assert [found.label for found in spotter.feed(audio) + spotter.flush()] == ["shut", "open"]
-    assert (spotter.model.frontend.window_frames, spotter.model.frontend.bands) == (64, 40)
+    assert (spotter.model.window_frames, spotter.model.frontend.bands) == (64, 40)
 
 
 def test_training_leaves_only_the_model_and_its_curves(cnn, folder):
@@ -206,7 +206,7 @@ def test_phones_change_what_is_learned(dataset):
 def test_workers_make_the_same_versions_as_one_process(folder, dataset, monkeypatch):
     def features():
         paths = sorted((folder / "words/open").iterdir())
-        entries = extractor.FeatureExtractor(dataset.frontend, [], 0).words(paths, "words", 3)
+        entries = extractor.FeatureExtractor(dataset.frontend, [], 0).words(paths, 49, "words", 3)
         return [(entry.features.tobytes(), *entry[1:]) for entry in entries]
 
     alone = features()

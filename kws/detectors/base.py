@@ -1,0 +1,31 @@
+"""What the scan loop needs of a detector."""
+
+from typing import Protocol
+
+from kws.events import Detection
+from kws.feature_stream import FeatureStream
+from kws.frontend import FrontEnd
+
+
+class Detector(Protocol):
+    @property
+    def frontend(self) -> FrontEnd:
+        """Makes the features that it reads."""
+
+    @property
+    def history_frames(self) -> int:
+        """How many of the newest frames a step may read."""
+
+    @property
+    def tail_samples(self) -> int:
+        """How much silence must follow the audio for its last word to be decided."""
+
+    @property
+    def due_frame(self) -> int:
+        """It is next stepped when the stream has made exactly this many frames."""
+
+    def step(self, stream: FeatureStream) -> list[Detection]:
+        """Return the words decided now, at `stream.position`, and move `due_frame` on."""
+
+    def reset(self) -> None:
+        """Start again at frame zero."""
