@@ -17,9 +17,12 @@ FEATURE_AT_0_DB = 72
 SILENT_FEATURE = -128
 INPUT_SCALE = 1 / 64  # the float network sees features times this, the int8 one as they are
 
-_STEPS_PER_NEPER = np.float32(STEPS_PER_DB * 10 / np.log(10))
+# Arrays of no dimensions, which numpy would otherwise make from the scalars at every call.
+_STEPS_PER_NEPER = np.array(STEPS_PER_DB * 10 / np.log(10), np.float32)
+_QUIETEST, _LOUDEST = map(
+    np.array, np.exp(np.array([SILENT_FEATURE, 127], np.float32) / _STEPS_PER_NEPER)
+)
 _FEATURE_GAIN = 10 ** (FEATURE_AT_0_DB / STEPS_PER_DB / 10)
-_QUIETEST, _LOUDEST = np.exp(np.array([SILENT_FEATURE, 127], np.float32) / _STEPS_PER_NEPER)
 _BLOCK_FRAMES = 128  # stays in cache
 _GROUP_BANDS = 8
 
@@ -96,8 +99,7 @@ class FrontEnd:
 
 def _round_to_features(level: Floats) -> Floats:
     """In place, from mel power times _FEATURE_GAIN."""
-    np.maximum(level, _QUIETEST, out=level)
-    np.minimum(level, _LOUDEST, out=level)
+    level.clip(_QUIETEST, _LOUDEST, out=level)
     np.log(level, out=level)
     level *= _STEPS_PER_NEPER
     return np.rint(level, out=level)

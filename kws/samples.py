@@ -10,7 +10,7 @@ from kws.frontend import INT16_SCALE
 
 INT16: np.dtype[np.int16] = np.dtype(np.int16)
 FLOAT32: np.dtype[np.float32] = np.dtype(np.float32)
-_FROM_INT16 = np.float32(1 / INT16_SCALE)
+_FROM_INT16 = np.array(1 / INT16_SCALE, np.float32)
 _LOUDEST_MEAN_SQUARE = 16.0  # 12 dB above full scale
 
 

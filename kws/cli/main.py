@@ -61,9 +61,11 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     parser = _Parser(prog="kws", description="Offline keyword spotting.")
     parser.add_argument("--version", action="version", version=f"kws {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary)
-        if name in argv[:1]:  # importing only the one asked for keeps start-up short
+    # Setting up only the command that is asked for keeps start-up short.
+    asked = [name for name in argv[:1] if name in COMMANDS]
+    for name in asked or COMMANDS:
+        command = commands.add_parser(name, help=COMMANDS[name], description=COMMANDS[name])
+        if asked:
             module = import_module(f"kws.cli.{name}")
             module.add_arguments(command)
             command.set_defaults(run=module.run)

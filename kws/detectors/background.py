@@ -39,4 +39,5 @@ class BackgroundSpeech:
 
 
 def _fades_at(tick: int, features: Features) -> int:
-    return tick + (int(features.max()) - SILENT_FEATURE) * TICKS_PER_STEP
+    loudest = features.item(features.argmax())  # takes half the time of max()
+    return tick + (loudest - SILENT_FEATURE) * TICKS_PER_STEP
