@@ -5,6 +5,7 @@ They are held still, so that a few takes only have to show which sounds make up 
 """
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -28,8 +29,8 @@ _LABELS = (*COMMANDS, UNKNOWN, SILENCE)
 _FROZEN_CONVOLUTIONS = 10  # all but the last two blocks
 
 
-def save(network: networks.KerasModel) -> None:
-    np.frombuffer(networks.pack_weights(network), "<f4").astype("<f2").tofile(WEIGHTS)
+def save(network: networks.KerasModel, folder: Path) -> None:
+    np.frombuffer(networks.pack_weights(network), "<f4").astype("<f2").tofile(folder / WEIGHTS.name)
 
 
 def inherit(network: networks.KerasModel, labels: Sequence[str]) -> None:

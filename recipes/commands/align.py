@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 import soundfile
-from phones import STEP_SAMPLES
 from pocketsphinx import Decoder
 
+from kws.arrays import Phones
 from kws.audio.files import read_file
 from kws.data.feature_store import NO_PHONE
 from kws.frontend import RATE_HZ
 from kws.windows import fit_clip
+from recipes.commands.phones import STEP_SAMPLES
 
 PHONES = """
     SIL AA AE AH AO AW AY B CH D DH EH ER EY F G HH IH IY JH K L M N NG OW OY P R S SH T TH UH UW V
@@ -30,7 +31,7 @@ LETTER_SOUNDS = "AE B K D EH F G HH IH JH K L M N AA P K R S T AH V W S IY Z"
 
 class Alignment(NamedTuple):
     words: list[tuple[str, int, int]]  # each with its first sample and the one after its last
-    phones: np.ndarray  # into PHONES, for each step
+    phones: Phones  # into PHONES, for each step
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Rebuild the shipped models: python benchmarks/recipe/build.py DATA WORK [MODEL...]
+"""Rebuild the shipped models: python -m recipes.commands.build DATA WORK [MODEL...]
 
 DATA holds speech_commands/, speech/, noise/ and rooms/ (see docs/model-card.md). WORK keeps what is
 derived from it, so the same command carries on after an interruption. Needs the `train` and
@@ -13,18 +13,19 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from gather import gather
-from phones import with_phones
-
 from kws.calibration.calibrate import Targets
 from kws.data.corpus import audio_files
-from kws.data.dataset import VERSIONS, Sources, prepare
+from kws.data.dataset import VERSIONS, Dataset, prepare
 from kws.learning import backbone
 from kws.model import SHIPPED
 from kws.training.architectures import architecture
 from kws.training.batches import Mix
 from kws.training.fit import Schedule, fit
 from kws.workflows.train import train_on
+from recipes.commands.amounts import FULL, MINIATURE, Amounts
+from recipes.commands.feature_generator import train_feature_generator
+from recipes.commands.gather import gather
+from recipes.commands.phones import with_phones
 
 SCHEDULES = {
     "default": Schedule(
@@ -62,49 +63,69 @@ ONE_CORE = dict.fromkeys(
 )
 KEEP_MEMORY = dict.fromkeys(("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"), str(2**30))
 
+# What each of two processes builds.
+JOBS = (["default"], ["backbone", "tiny", "feature_generator"])
+MODELS = [name for names in JOBS for name in names]
 
-def build(name: str, sources: Sources, work: Path) -> None:
-    dataset = prepare(sources, None, architecture("default").frontend(), work / "cache", VERSIONS)
+
+def load_dataset(data: Path, work: Path, amounts: Amounts) -> tuple[Dataset, list[Path]]:
+    """The dataset with its phones, and the files behind its running speech."""
+    sources, design = gather(data, work, amounts), architecture("default")
+    frontend, cache = design.frontend(), work / "cache"
+    dataset = prepare(sources, None, frontend, design.window_frames, cache, VERSIONS)
     sentences = audio_files(work / "speech/train")
-    dataset = with_phones(dataset, sentences, work / "aligned/phones.npz")
-    if name == "feature_generator":
-        from feature_generator import train_feature_generator
+    return with_phones(dataset, sentences, work / "aligned/phones.npz"), sentences
 
-        train_feature_generator(dataset, sentences)
-    elif name == "backbone":
-        network, _ = fit(backbone.LAYERS, dataset, SCHEDULES[name], work / "backbone.npz")
-        backbone.save(network)
-    elif name != "features":
+
+def build(name: str, dataset: Dataset, amounts: Amounts, work: Path, out: Path) -> None:
+    schedule = SCHEDULES[name]
+    if amounts.training_examples:
+        schedule = replace(schedule, epochs=1, epoch_examples=amounts.training_examples)
+    if name == "backbone":
+        network, _ = fit(backbone.LAYERS, dataset, schedule, work / "backbone.npz")
+        backbone.save(network, out)
+    else:
         targets = Targets(FALSE_ACCEPTS_PER_HOUR[name])
-        model = train_on(dataset, architecture(name), SCHEDULES[name], targets, work / "cache")
+        model = train_on(dataset, architecture(name), schedule, targets, work / "cache")
         model = replace(model, provenance=model.provenance | {"credits": CREDITS})
-        model.save(SHIPPED / f"{name}.kws")
+        model.save(out / f"{name}.kws")
 
 
-def main() -> None:
+def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument(
-        "models", nargs="*", help="default, tiny, backbone or feature_generator; without any, all"
-    )
-    args = parser.parse_args()
+    parser.add_argument("models", nargs="*", help=f"of {', '.join(MODELS)}; without any, all")
+    parser.add_argument("--out", type=Path, help="where to write them; default: kws/models")
+    parser.add_argument("--miniature", action="store_true", help="only try each stage; needs --out")
+    args = parser.parse_intermixed_args()
+    if strangers := [name for name in args.models if name not in MODELS]:
+        parser.error(f"there is no model {strangers[0]}: use {', '.join(MODELS)}")
+    if args.miniature and not args.out:
+        parser.error("--miniature would replace the shipped models: add --out")
+    return args
+
+
+def main() -> None:
+    args = parse()
     logging.basicConfig(format="%(message)s")
     logging.getLogger("kws").setLevel(logging.INFO)
-    sources = gather(args.data, args.work)
-    for name in args.models or ["features"]:
-        build(name, sources, args.work)
+    # Stages that are found in WORK are not made again, so a miniature keeps out of their way.
+    amounts, work = (MINIATURE, args.work / "miniature") if args.miniature else (FULL, args.work)
+    out = args.out or SHIPPED
+    out.mkdir(parents=True, exist_ok=True)
+    dataset, sentences = load_dataset(args.data, work, amounts)
+    for name in args.models:
+        if name == "feature_generator":
+            train_feature_generator(dataset, sentences, amounts.generator_steps, out)
+        else:
+            build(name, dataset, amounts, work, out)
     if not args.models:
-        command, env = (
-            [sys.executable, __file__, args.data, args.work],
-            os.environ | ONE_CORE | KEEP_MEMORY,
-        )
-        jobs = [
-            subprocess.Popen([*command, *names], env=env)
-            for names in (["default"], ["backbone", "tiny", "feature_generator"])
-        ]
+        command = [sys.executable, "-m", "recipes.commands.build", *sys.argv[1:]]
+        env = os.environ | ONE_CORE | KEEP_MEMORY
+        jobs = [subprocess.Popen([*command, *names], env=env) for names in JOBS]
         sys.exit(max([abs(job.wait()) for job in jobs]))
 
 

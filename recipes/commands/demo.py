@@ -7,6 +7,7 @@ import numpy as np
 import soundfile
 import soxr
 
+from kws.arrays import Reals
 from kws.audio.files import DEMO
 from kws.frontend import RATE_HZ
 
@@ -14,7 +15,7 @@ WORDS = ("yes", "left", "down", "stop")
 PAUSE_S = 1.0
 
 
-def speak(word: str) -> np.ndarray:
+def speak(word: str) -> Reals:
     command = ["espeak-ng", "--stdout", "-v", "en-us", "-s", "140", word]
     wav = subprocess.run(command, capture_output=True, check=True).stdout
     audio, rate_hz = soundfile.read(io.BytesIO(wav))

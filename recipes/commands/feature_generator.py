@@ -6,15 +6,25 @@ from pathlib import Path
 import numpy as np
 from tqdm import trange
 
+from kws.arrays import Floats
 from kws.data.dataset import Dataset
-from kws.learning import feature_generator
-from kws.learning.feature_generator import BANDS, MIXTURES, OTHER_WORD, SUBJECTS, WORD_FRAMES
+from kws.learning.feature_generator import (
+    BANDS,
+    MIXTURES,
+    OTHER_WORD,
+    SUBJECTS,
+    WEIGHTS,
+    WORD_FRAMES,
+    cues,
+    to_cepstra,
+)
 from kws.training.framework import keras, tf
+from kws.training.networks import Tensor
 
-STEPS, SPEECH_ROWS, WORD_ROWS = 3000, 32, 24
+SPEECH_ROWS, WORD_ROWS = 32, 24
 
 
-def train_feature_generator(dataset: Dataset, files: Sequence[Path]) -> None:
+def train_feature_generator(dataset: Dataset, files: Sequence[Path], steps: int, out: Path) -> None:
     keras.utils.set_random_seed(0)
     rng = np.random.default_rng(0)
     speech, words = dataset.speech, dataset.words
@@ -28,7 +38,7 @@ def train_feature_generator(dataset: Dataset, files: Sequence[Path]) -> None:
         [SUBJECTS.index(name if name in SUBJECTS else OTHER_WORD) for name in names]
     )
 
-    def batch() -> tuple[np.ndarray, np.ndarray]:
+    def batch() -> tuple[Floats, Floats]:
         chosen, picks = (
             rng.choice(sentences, SPEECH_ROWS),
             rng.integers(len(spoken), size=WORD_ROWS),
@@ -47,9 +57,7 @@ def train_feature_generator(dataset: Dataset, files: Sequence[Path]) -> None:
             - 0.5
         )
         said = np.concatenate([np.zeros(SPEECH_ROWS, int), subjects[picks]])
-        return feature_generator.to_cepstra(dithered.astype(np.float32)), feature_generator.cues(
-            said, WORD_FRAMES
-        )
+        return to_cepstra(dithered.astype(np.float32)), cues(said, WORD_FRAMES)
 
     heard = keras.Input((WORD_FRAMES, BANDS + len(SUBJECTS) + 2))
     layers = [
@@ -63,14 +71,13 @@ def train_feature_generator(dataset: Dataset, files: Sequence[Path]) -> None:
     state = layers[1](layers[0](heard))
     network = keras.Model(heard, [layers[2](state), layers[3](state)])
     optimizer = keras.optimizers.Adam(
-        keras.optimizers.schedules.CosineDecay(0.005, STEPS), beta_2=0.98, global_clipnorm=1.0
+        keras.optimizers.schedules.CosineDecay(0.005, steps), beta_2=0.98, global_clipnorm=1.0
     )
 
-    @tf.function
-    def step(frames, cues):
+    def step(frames: Tensor, prompts: Tensor) -> Tensor:
         previous = tf.pad(frames[:, :-1], [[0, 0], [1, 0], [0, 0]])
         with tf.GradientTape() as tape:
-            mixing, shapes = network(tf.concat([previous, cues], axis=2))
+            mixing, shapes = network(tf.concat([previous, prompts], axis=2))
             shapes = tf.reshape(shapes, (-1, WORD_FRAMES, MIXTURES, 2 * BANDS))
             change, log_spread = tf.split(shapes, 2, axis=3)
             error = ((frames - previous)[:, :, None] - change) * tf.exp(-log_spread)
@@ -79,7 +86,8 @@ def train_feature_generator(dataset: Dataset, files: Sequence[Path]) -> None:
         optimizer.apply(tape.gradient(loss, network.trainable_weights), network.trainable_weights)
         return loss
 
-    for _ in (bar := trange(STEPS, desc="feature_generator", mininterval=10)):
-        bar.set_postfix(loss=float(step(*batch())), refresh=False)
+    traced = tf.function(step, autograph=False)
+    for _ in (bar := trange(steps, desc="feature generator", mininterval=10)):
+        bar.set_postfix(loss=float(traced(*batch())), refresh=False)
     weights = [array.astype(np.float16) for layer in layers for array in layer.get_weights()]
-    np.savez(feature_generator.WEIGHTS, *weights)
+    np.savez(out / WEIGHTS.name, *weights)

@@ -7,11 +7,13 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from phones import phones_key
 
 from kws.data.corpus import COMMANDS, TRAIN, audio_files, find_clips, word_folders
 from kws.data.dataset import Sources
 from kws.training.architectures import architecture
+from recipes.commands import synthesize
+from recipes.commands.amounts import Amounts
+from recipes.commands.phones import phones_key
 
 ALIGNED_PER_WORD = 300  # these clips bring many voices, but few sounds
 
@@ -42,17 +44,15 @@ def read_sentences(data: Path) -> dict[Path, str]:
     return {path: texts[path.stem] for path in audio_files(data / "speech/train")}
 
 
-def synthesized(data: Path, voices: Path, out: Path) -> None:
-    import synthesize
-
+def synthesized(data: Path, amounts: Amounts, voices: Path, out: Path) -> None:
     others = sorted(set(word_folders(data / "speech_commands").values()) - set(COMMANDS))
-    synthesize.words(COMMANDS, others, voices, out / "words")
+    synthesize.words(COMMANDS, others, amounts, voices, out / "words")
     vocabulary = sorted({word for text in read_sentences(data).values() for word in text.split()})
-    synthesize.sentences(vocabulary, voices, out / "sentences")
+    synthesize.sentences(vocabulary, amounts, voices, out / "sentences")
 
 
 def aligned(data: Path, made: Path, out: Path) -> None:
-    from align import align_all, cut_words
+    from recipes.commands.align import align_all, cut_words
 
     read = align_all(read_sentences(data))
     cut_words(read, COMMANDS, out / "words")
@@ -68,12 +68,13 @@ def aligned(data: Path, made: Path, out: Path) -> None:
         seen[clip.word] += 1
         if seen[clip.word] <= ALIGNED_PER_WORD:
             words[clip.path] = clip.word
-    found |= align_all(words, architecture("default").frontend().window_samples)
-    np.savez(out / "phones.npz", **{phones_key(path): one.phones for path, one in found.items()})
+    found |= align_all(words, architecture("default").window_samples)
+    phones = {phones_key(path): one.phones for path, one in found.items()}
+    np.savez(out / "phones.npz", allow_pickle=False, **phones)
 
 
-def gather(data: Path, work: Path) -> Sources:
-    made = once(work / "synthesized", partial(synthesized, data, work / "voices"))
+def gather(data: Path, work: Path, amounts: Amounts) -> Sources:
+    made = once(work / "synthesized", partial(synthesized, data, amounts, work / "voices"))
     cut = once(work / "aligned", partial(aligned, data, made))
 
     def words(out: Path) -> None:
@@ -90,10 +91,10 @@ def gather(data: Path, work: Path) -> Sources:
             link(path, out / ("validation" if path.name[0] == "4" else "train") / path.name)
 
     def rooms(out: Path) -> None:
-        from rooms import simulate_rooms, simulate_test_rooms
+        from recipes.commands.rooms import simulate_rooms, simulate_test_rooms
 
-        simulate_rooms(100, (0.2, 0.8), 0, out / "train")
-        simulate_test_rooms(out)
+        simulate_rooms(amounts.training_rooms, (0.2, 0.8), 0, out / "train")
+        simulate_test_rooms(amounts.test_rooms, out)
         link_tree(data / "rooms", out / "train")
 
     return Sources(*(once(work / make.__name__, make) for make in (words, speech, noise, rooms)))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from kws.arrays import Phones
 from kws.data.dataset import Dataset
 from kws.data.feature_store import NO_PHONE, FeatureStore
 from kws.frontend import FrontEnd
@@ -31,7 +32,7 @@ def with_phones(dataset: Dataset, sentences: Sequence[Path], aligned: Path) -> D
 def labelled(
     store: FeatureStore,
     sources: Sequence[Path],
-    found: Mapping[str, np.ndarray],
+    found: Mapping[str, Phones],
     frontend: FrontEnd,
 ) -> FeatureStore:
     phones = np.full(len(store.features), NO_PHONE, np.int8)

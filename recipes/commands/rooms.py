@@ -6,7 +6,7 @@ import numpy as np
 import pyroomacoustics
 import soundfile
 
-RATE_HZ = 16_000
+from kws.frontend import RATE_HZ
 
 
 def simulate_rooms(count: int, rt60_s: tuple[float, float], seed: int, out: Path) -> None:
@@ -28,7 +28,7 @@ def simulate_rooms(count: int, rt60_s: tuple[float, float], seed: int, out: Path
         soundfile.write(out / f"{number}.wav", response / np.abs(response).max(), RATE_HZ, "FLOAT")
 
 
-def simulate_test_rooms(out: Path) -> None:
+def simulate_test_rooms(count: int, out: Path) -> None:
     """The rooms in which recall is measured. Training never hears them."""
-    simulate_rooms(20, (0.5, 0.5), 1, out / "validation")
-    simulate_rooms(20, (0.5, 0.5), 2, out / "test")
+    simulate_rooms(count, (0.5, 0.5), 1, out / "validation")
+    simulate_rooms(count, (0.5, 0.5), 2, out / "test")

@@ -1,0 +1,33 @@
+"""How much the recipe makes and trains."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Amounts:
+    piper_voices: tuple[str, ...] = ("john", "ljspeech")  # beside espeak-ng; they are downloaded
+    # For each voice:
+    command_takes: int = 60
+    other_word_takes: int = 16
+    near_miss_takes: int = 8
+    sentences: int = 400
+
+    training_rooms: int = 100
+    test_rooms: int = 20
+    generator_steps: int = 3000
+    training_examples: int | None = None  # one epoch of so many, in place of the schedule's
+
+
+FULL = Amounts()
+# Every stage in about a minute, with nothing downloaded. Its models hear nothing.
+MINIATURE = Amounts(
+    piper_voices=(),
+    command_takes=1,
+    other_word_takes=1,
+    near_miss_takes=0,
+    sentences=2,
+    training_rooms=1,
+    test_rooms=1,
+    generator_steps=2,
+    training_examples=256,
+)
