@@ -75,7 +75,7 @@ class FrontEnd:
         samples = np.ascontiguousarray(samples)
         strides = self.step_samples * samples.itemsize, samples.itemsize
         # as_strided would take ten times as long, on every block of a stream.
-        return np.ndarray((count, self.frame_samples), samples.dtype, samples.data, 0, strides)
+        return np.ndarray((count, self.frame_samples), samples.dtype, samples, 0, strides)
 
     def encode(self, frames: Floats, out: Features) -> None:
         """Write the features of [frames, frame_samples] into `out`, which is [frames, bands]."""

@@ -24,7 +24,8 @@ from kws import Model
 from kws.cli.main import main
 
 ROOT = Path(__file__).parent.parent
-TEXT = "\n".join(page.read_text() for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))])
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+TEXT = "\n".join(page.read_text() for page in PAGES)
 CODE = "\n".join(re.findall(r"^```sh\n(?s:.*?)^```|^    \S.*", TEXT.replace("\\\n", ""), re.M))
 COMMANDS = sorted({*re.findall(r"^(?: *|.*\| )kws (.*?)(?: +#.*| \[.*)?$", CODE, re.M)})
 PROGRAMS = [
@@ -101,6 +102,18 @@ def here(files, tmp_path, monkeypatch):
     shutil.copytree(files, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    def anchors(path):
+        headings = re.findall(r"^#+ (.*)", path.read_text(), re.M)
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / name if name else page
+        assert target.is_file()
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
 
 
 @pytest.mark.parametrize("line", starting(*BRIEFLY))

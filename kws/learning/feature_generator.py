@@ -1,4 +1,4 @@
-"""Made-up speech, for people who have no hours of real speech to train against.
+"""Generated speech, for people who have no hours of real speech to train against.
 
 A small recurrent network, trained on read speech and single words, predicts the next log-mel frame
 as a mixture of Gaussians. Sampling it gives babble with the sounds and rhythm of English, and it

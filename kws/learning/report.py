@@ -24,7 +24,7 @@ Scans: TypeAlias = dict[str, list[ScoreTrace]]  # by word
 _NOISY_TRIES = 5  # of each held-out take
 _SNR_DB = 10
 _ENOUGH_HELD_OUT = 10
-_LEAST_WITHOUT_SPEECH = 0.96  # real speech comes closer to a word than made-up speech does
+_LEAST_WITHOUT_SPEECH = 0.96  # real speech comes closer to a word than generated speech does
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class LearningReport:
         minutes = f"{found.total * 60:.0f} minutes"
         if not self.on_real_speech:
             return (
-                f"False accepts: {found.count} in {minutes} of made-up speech. Real speech has not "
+                f"False accepts: {found.count} in {minutes} of generated speech. Real speech has not "
                 "been tried, and may give more."
             )
         return (
@@ -115,7 +115,7 @@ def _by_word(takes: Sequence[Take]) -> dict[str, list[Take]]:
 def judge(
     model: Model, held_out: Sequence[Take], negatives: list[ScoreTrace], real: bool, per_hour: float
 ) -> tuple[Model, LearningReport]:
-    """`negatives` are scans of running speech, which is `real` or made up."""
+    """`negatives` are scans of running speech, which is `real` or generated."""
     takes = _by_word(held_out)
     quiet, loud = scan_takes(model, held_out)
 

@@ -45,7 +45,7 @@ def test_it_hears_the_new_words_and_the_kept_one(learned):
 
 def test_it_says_how_good_it_is_and_what_to_do_next(learned):
     assert "'marmalade': caught 2 of 2" in learned[1]
-    assert "made-up speech" in learned[1]
+    assert "generated speech" in learned[1]
     assert "Next: record 10 takes of 'kitchen lights'" in learned[1]
 
 
