@@ -54,6 +54,11 @@ class FrontEnd:
         return np.hanning(self.frame_samples + 1)[:-1].astype(np.float32)
 
     @cached_property
+    def _hann_rows(self) -> Floats:
+        """Multiplying arrays of one shape is quicker than broadcasting over overlapping frames."""
+        return np.tile(self.hann, (_BLOCK_FRAMES, 1))
+
+    @cached_property
     def _groups(self) -> list[tuple[slice, slice, Floats]]:
         """The filters as (bins, bands, weights), with the offset and FFT scaling folded in.
 
@@ -79,8 +84,10 @@ class FrontEnd:
 
     def encode(self, frames: Floats, out: Features) -> None:
         """Write the features of [frames, frame_samples] into `out`, which is [frames, bands]."""
+        windowed = frames.copy()
+        windowed *= self._hann_rows[: len(frames)] if len(frames) <= _BLOCK_FRAMES else self.hann
         # Unscaled, numpy 2 picks its float64 transform, which takes twice as long.
-        power = np.abs(np.fft.rfft(frames * self.hann, norm="forward"))
+        power = np.abs(np.fft.rfft(windowed, norm="forward"))
         power *= power
         level = np.empty(out.shape, np.float32)
         for bins, bands, weights in self._groups:

@@ -142,4 +142,4 @@ def test_dataset_skips_bad_files_leaves_test_clips_and_is_cached(tmp_path, caplo
 def test_data_that_cannot_work_is_refused(tmp_path, words, cause):
     write(tmp_path / "yes/a.wav")
     with pytest.raises(KwsError, match=cause):
-        prepare(Sources(tmp_path), words, Model.load().frontend, tmp_path / ".cache")
+        prepare(Sources(tmp_path), words, Model.load().frontend, 49, tmp_path / ".cache")
