@@ -51,8 +51,8 @@ class LearningReport:
         minutes = f"{found.total * 60:.0f} minutes"
         if not self.on_real_speech:
             return (
-                f"False accepts: {found.count} in {minutes} of generated speech. Real speech has not "
-                "been tried, and may give more."
+                f"False accepts: {found.count} in {minutes} of generated speech. Real speech has "
+                "not been tried, and may give more."
             )
         return (
             f"False accepts: {found.count} in {minutes} of your speech, on which the thresholds "
