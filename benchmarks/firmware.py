@@ -16,7 +16,7 @@ from agreement import Agreement
 
 from kws.arrays import Floats
 from kws.audio.files import read_file
-from kws.backends import onnx, open_network
+from kws.backends import open_network
 from kws.data.corpus import Clip, find_clips
 from kws.evaluation.streams import WordStream, listen
 from kws.export.bundle import Job
@@ -74,7 +74,7 @@ def report_clips(subject: Subject, clips: list[Clip]) -> None:
     audio = onnxruntime.InferenceSession(subject.folder / "onnx/model_audio.onnx", options)
     scores = {
         "Python (model.tflite)": [*map(open_network(model), features)],
-        "model.onnx": [*map(onnx((subject.folder / "onnx/model.onnx").read_bytes()), features)],
+        "model.onnx": [*map(open_network(subject.model, "onnx"), features)],
         "model_audio.onnx": [audio.run(None, {"audio": one[None]})[0][0] for one in windows],
         "C": c_scores,
     }

@@ -6,10 +6,13 @@ import matplotlib
 from matplotlib.figure import Figure
 from peers_chart import INK, OURS, STYLE
 
-from kws import Spotter, read_file
+from kws import Model, read_file
 from kws.audio.files import DEMO
+from kws.backends import open_network
 from kws.detectors.smoother import Candidate
+from kws.detectors.window import WindowDetector
 from kws.frontend import RATE_HZ
+from kws.scanner import Scanner
 from kws.scores import SCORE_STEPS
 from kws.windows import Grid
 
@@ -17,11 +20,13 @@ OUT = Path(__file__).parents[1] / "docs/listening.png"
 
 
 def main() -> None:
-    samples, spotter = read_file(DEMO), Spotter()
+    samples, model = read_file(DEMO), Model.load()
+    detector = WindowDetector(model, open_network(model))
     candidates: list[Candidate] = []
-    spotter.on_candidate = candidates.append
-    detections = spotter.feed(samples) + spotter.flush()
-    frontend = spotter.model.frontend
+    detector.on_candidate = candidates.append
+    scanner = Scanner([detector])
+    detections = scanner.feed(samples) + scanner.flush()
+    frontend = model.frontend
     tick_s = Grid.of(frontend).tick_samples / RATE_HZ
 
     with matplotlib.rc_context(STYLE):

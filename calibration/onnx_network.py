@@ -4,38 +4,46 @@ tf2onnx is not used: it drops the bias of a dense layer that follows a pool.
 """
 
 import itertools
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import onnx
 from onnx import helper
 
-from kws.graph import Graph, Operator, QuantizedTensor
+from kws.graph import Graph, Operator, QuantizedTensor, input_names, output_names
 
 _OPSET, _IR_VERSION = 17, 8
 _TO_CHANNELS_FIRST, _TO_CHANNELS_LAST = (0, 3, 1, 2), (0, 2, 3, 1)
+_DEPTHWISE_TO_CHANNELS_FIRST = (3, 0, 1, 2)
 _OPERATORS = {
     "ADD": "Add",
     "AVERAGE_POOL_2D": "AveragePool",
+    "CONCATENATION": "Concat",
     "CONV_2D": "Conv",
+    "DEPTHWISE_CONV_2D": "Conv",
     "FULLY_CONNECTED": "Gemm",
     "MAX_POOL_2D": "MaxPool",
     "RESHAPE": "Reshape",
     "SOFTMAX": "Softmax",
+    "STRIDED_SLICE": "Slice",
 }
 
 
 def to_onnx(flatbuffer: bytes) -> bytes:
-    """int8 features (`codes`) in, int8 `scores` out, shaped as in the flatbuffer."""
+    """int8 features (`codes`) in, int8 `scores` out, and any state, as in the flatbuffer."""
     graph = Graph.read(flatbuffer)
     graph.require(_OPERATORS, "the ONNX export")
-    writer = _Writer(graph.input)
+    sources = dict(zip(input_names(len(graph.inputs)), graph.inputs, strict=True))
+    results = dict(zip(output_names(len(graph.outputs)), graph.outputs, strict=True))
+    writer = _Writer(sources)
     for operator in graph.operators:
         writer.add(operator)
-    writer.nodes[-1].output[0] = "scores"
+    for name, tensor in results.items():
+        writer.give(tensor, name)
     inputs, outputs = (
-        [helper.make_tensor_value_info(name, onnx.TensorProto.INT8, tensor.shape)]
-        for name, tensor in (("codes", graph.input), ("scores", graph.output))
+        [helper.make_tensor_value_info(n, onnx.TensorProto.INT8, t.shape) for n, t in own.items()]
+        for own in (sources, results)
     )
     model = helper.make_model(
         helper.make_graph(writer.nodes, "kws", inputs, outputs, writer.constants),
@@ -50,21 +58,40 @@ def to_onnx(flatbuffer: bytes) -> bytes:
 class _Writer:
     """Each method adds nodes and returns their result's name. Images are kept channels first."""
 
-    def __init__(self, source: QuantizedTensor) -> None:
+    def __init__(self, sources: Mapping[str, QuantizedTensor]) -> None:
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[onnx.TensorProto] = []
         self._fresh = (f"t{number}" for number in itertools.count())
-        self._int8 = {source: self._node("Transpose", "codes", perm=_TO_CHANNELS_FIRST)}
+        self._int8 = {
+            tensor: self._node("Transpose", name, perm=_TO_CHANNELS_FIRST)
+            for name, tensor in sources.items()
+        }
+
+    def give(self, tensor: QuantizedTensor, name: str) -> None:
+        order = _TO_CHANNELS_LAST if len(tensor.shape) == 4 else range(len(tensor.shape))
+        self.nodes.append(helper.make_node("Transpose", [self._int8[tensor]], [name], perm=order))
 
     def add(self, operator: Operator) -> None:
         result = operator.output
-        if operator.name == "RESHAPE":
-            self._int8[result] = self._reshaped(operator.inputs[0], result.shape)
+        if operator.name in ("CONCATENATION", "RESHAPE", "STRIDED_SLICE"):
+            self._int8[result] = self._moved(operator)
             return
         real = self._real_result(operator)
         if operator.activation == "RELU":
             real = self._node("Relu", real)
         self._int8[result] = self._node("QuantizeLinear", real, *self._quantization(result))
+
+    def _moved(self, operator: Operator) -> str:
+        """These keep the scale of their inputs."""
+        source, shape = operator.inputs[0], operator.output.shape
+        if operator.name == "RESHAPE":
+            return self._reshaped(source, shape)
+        if operator.name == "CONCATENATION":
+            axis = _TO_CHANNELS_LAST[operator.options.axis]
+            return self._node("Concat", *map(self._int8.__getitem__, operator.inputs), axis=axis)
+        starts = operator.inputs[1].values("<i4") % source.shape
+        bounds = (starts, starts + shape, _TO_CHANNELS_LAST)
+        return self._node("Slice", self._int8[source], *(self._constant(b, "i8") for b in bounds))
 
     def _real_result(self, operator: Operator) -> str:
         kind, (source, *others) = _OPERATORS[operator.name], operator.inputs
@@ -75,6 +102,9 @@ class _Writer:
         if kind in ("Add", "Softmax"):
             return self._node(kind, real, *map(self._real, others))
         sliding = dict(zip(("kernel_shape", "strides", "pads"), operator.sliding, strict=True))
+        if operator.name == "DEPTHWISE_CONV_2D":
+            filters = self._parameters(*others, order=_DEPTHWISE_TO_CHANNELS_FIRST)
+            return self._node(kind, real, *filters, group=source.shape[3], **sliding)
         real = self._node(kind, real, *self._parameters(*others), **sliding)
         if kind == "AveragePool":
             # A mean of six values is often a half, which TFLite rounds away from int8 zero.
@@ -95,12 +125,14 @@ class _Writer:
         name = int8 or self._int8[tensor]
         return self._node("DequantizeLinear", name, *self._quantization(tensor))
 
-    def _parameters(self, *tensors: QuantizedTensor) -> list[str]:
+    def _parameters(
+        self, *tensors: QuantizedTensor, order: tuple[int, ...] = _TO_CHANNELS_FIRST
+    ) -> list[str]:
         """Weights, then a bias if there is one."""
         names = []
         for tensor, dtype in zip(tensors, ("i1", "<i4"), strict=False):
             values = tensor.values(dtype)
-            values = values.transpose(_TO_CHANNELS_FIRST) if values.ndim == 4 else values
+            values = values.transpose(order) if values.ndim == 4 else values
             inputs = self._constant(values, dtype), *self._quantization(tensor, dtype)
             names.append(self._node("DequantizeLinear", *inputs, axis=0))
         return names

@@ -1,9 +1,10 @@
-"""The int8 network behind one call: a window of features in, a score per label out."""
+"""An int8 network behind one call, in LiteRT or ONNX Runtime."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kws.arrays import Features, Scores
 from kws.errors import KwsError
@@ -11,11 +12,14 @@ from kws.frontend import SILENT_FEATURE
 from kws.model import Model
 from kws.native_stderr import native_stderr_hidden
 
+BACKENDS = ("litert", "onnx")
+
+Int8Tensors: TypeAlias = Sequence[NDArray[np.int8]]
 # [window_frames, bands] to [labels].
 Network: TypeAlias = Callable[[Features], Scores]
 
 
-def litert(flatbuffer: bytes) -> Network:
+def _litert(flatbuffer: bytes) -> Callable[[Int8Tensors], Int8Tensors]:
     try:
         from ai_edge_litert.interpreter import Interpreter
     except ImportError:
@@ -24,61 +28,59 @@ def litert(flatbuffer: bytes) -> Network:
     with native_stderr_hidden():  # XNNPACK announces itself
         interpreter = Interpreter(model_content=flatbuffer, num_threads=1)
         interpreter.allocate_tensors()
-    source = interpreter.get_input_details()[0]["index"]
-    result = interpreter.get_output_details()[0]["index"]
+    sources = [tensor["index"] for tensor in interpreter.get_input_details()]
+    results = [tensor["index"] for tensor in interpreter.get_output_details()]
 
-    def run(window: Features) -> Scores:
-        interpreter.set_tensor(source, window[None, :, :, None])
+    def run(inputs: Int8Tensors) -> Int8Tensors:
+        for index, values in zip(sources, inputs, strict=True):
+            interpreter.set_tensor(index, values)
         interpreter.invoke()
-        scores: Scores = interpreter.get_tensor(result)[0]
-        return scores
+        return [*map(interpreter.get_tensor, results)]
 
     return run
 
 
-def onnx(graph: bytes) -> Network:
+def _onnx(graph: bytes) -> Callable[[Int8Tensors], Int8Tensors]:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-    name = session.get_inputs()[0].name
-
-    def run(window: Features) -> Scores:
-        scores: Scores = session.run(None, {name: window[None, :, :, None]})[0][0]
-        return scores
-
-    return run
+    names = [tensor.name for tensor in session.get_inputs()]
+    return lambda inputs: session.run(None, dict(zip(names, inputs, strict=True)))
 
 
-BACKENDS = ("litert", "onnx")
+def checked_backend(backend: str) -> str:
+    if backend not in BACKENDS:
+        raise KwsError(f"there is no back end {backend!r}: use {' or '.join(BACKENDS)}")
+    return backend
 
 
-class _Opened:
-    """An interpreter cannot be copied, nor shared between threads: a copy opens its own."""
+class Runtime:
+    """`run` takes every input and gives every output. It keeps nothing between calls."""
 
-    def __init__(self, runtime: Callable[[bytes], Network], content: bytes) -> None:
-        self._recipe = runtime, content
-        self._run = runtime(content)
-
-    def __call__(self, window: Features) -> Scores:
-        return self._run(window)
+    def __init__(self, backend: str, content: bytes) -> None:
+        self._arguments = backend, content
+        self.run = (_litert if checked_backend(backend) == "litert" else _onnx)(content)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _Opened, self._recipe
+        """An interpreter cannot be copied, nor shared between threads: a copy opens its own."""
+        return type(self), self._arguments
+
+
+class _WindowNetwork(Runtime):
+    def __call__(self, window: Features) -> Scores:
+        scores: Scores = self.run((window[None, :, :, None],))[0][0]
+        return scores
 
 
 def open_network(model: Model, backend: str = "litert") -> Network:
     """Load the network and run it once, so that a broken one fails now, not at the first word."""
-    if backend not in BACKENDS:
-        raise KwsError(f"there is no back end {backend!r}: use {' or '.join(BACKENDS)}")
-    silence = np.full(model.window_shape, SILENT_FEATURE, np.int8)
+    content = model.tflite if checked_backend(backend) == "litert" else model.onnx
     try:
-        network = (
-            _Opened(litert, model.tflite) if backend == "litert" else _Opened(onnx, model.onnx)
-        )
-        scores = network(silence)
+        network = _WindowNetwork(backend, content)
+        scores = network(np.full(model.window_shape, SILENT_FEATURE, np.int8))
     except ImportError:
         raise
     except Exception as error:  # each runtime has error classes of its own

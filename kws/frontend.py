@@ -49,6 +49,10 @@ class FrontEnd:
         same_steps = self.step_samples == other.step_samples
         return same_frames and same_steps and np.array_equal(self.filters, other.filters)
 
+    def __deepcopy__(self, memo: object) -> "FrontEnd":
+        """It never changes, so copies of a spotter share its tables."""
+        return self
+
     @cached_property
     def hann(self) -> Floats:
         return np.hanning(self.frame_samples + 1)[:-1].astype(np.float32)

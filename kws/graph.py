@@ -48,6 +48,8 @@ class Operator:
 
     @property
     def macs(self) -> int:
+        if self.name == "DEPTHWISE_CONV_2D":
+            return self.output.size * math.prod(self.inputs[1].shape[1:3])
         if self.name not in ("CONV_2D", "FULLY_CONNECTED"):
             return 0
         return self.output.size * math.prod(self.inputs[1].shape[1:])
@@ -60,7 +62,7 @@ class Operator:
     @property
     def sliding(self) -> Sliding:
         options = self.options
-        if self.name == "CONV_2D":
+        if self.name.endswith("CONV_2D"):
             size = self.inputs[1].shape[1:3]
         else:
             size = options.filterHeight, options.filterWidth
@@ -92,8 +94,8 @@ class Operator:
 @dataclass(frozen=True)
 class Graph:
     operators: tuple[Operator, ...]
-    input: QuantizedTensor
-    output: QuantizedTensor
+    inputs: tuple[QuantizedTensor, ...]  # any after the first, here and below, are state
+    outputs: tuple[QuantizedTensor, ...]
 
     @classmethod
     def read(cls, flatbuffer: bytes) -> "Graph":
@@ -110,7 +112,16 @@ class Graph:
             )
             for op in graph.operators
         )
-        return cls(operators, tensors[graph.inputs[0]], tensors[graph.outputs[0]])
+        inputs, outputs = (tuple(tensors[n] for n in own) for own in (graph.inputs, graph.outputs))
+        return cls(operators, inputs, outputs)
+
+    @property
+    def input(self) -> QuantizedTensor:
+        return self.inputs[0]
+
+    @property
+    def output(self) -> QuantizedTensor:
+        return self.outputs[0]
 
     @property
     def macs(self) -> int:
@@ -138,6 +149,14 @@ class Graph:
             ]
         if lacking:
             raise KwsError(f"{runtime} has no {lacking[0]}: use --target tflite")
+
+
+def input_names(count: int) -> list[str]:
+    return ["codes", *(f"state{number}" for number in range(1, count))]
+
+
+def output_names(count: int) -> list[str]:
+    return ["scores", *(f"next_state{number}" for number in range(1, count))]
 
 
 def _enum_name(enum: type, number: int) -> str:

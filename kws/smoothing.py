@@ -14,6 +14,13 @@ _STRICTEST_SHARE = 0.6  # of the way there; any further, and recall on unfamilia
 _MOST_EAGER = 0.45  # any lower adds wrong words, and hardly any right ones
 
 
+def decades(sensitivity: float) -> float:
+    """From -1 to 1: the powers of ten by which false accepts may exceed the calibrated rate."""
+    if not 0 <= sensitivity <= 1:
+        raise KwsError(f"a sensitivity of {sensitivity:g} is out of range: use 0 to 1")
+    return 2 * (sensitivity - DEFAULT_SENSITIVITY)
+
+
 @dataclass(frozen=True)
 class Smoothing:
     thresholds: tuple[float, ...]  # per keyword, on the mean score
@@ -27,9 +34,7 @@ class Smoothing:
 
     def at_sensitivity(self, sensitivity: float) -> "Smoothing":
         """0.5 is as calibrated, 0 the strictest that still hears, 1 up to ten times the events."""
-        if not 0 <= sensitivity <= 1:
-            raise KwsError(f"a sensitivity of {sensitivity:g} is out of range: use 0 to 1")
-        strictness = 2 * (DEFAULT_SENSITIVITY - sensitivity)
+        strictness = -decades(sensitivity)
         if strictness >= 0:
             return self.mapped(lambda p: p + strictness * _STRICTEST_SHARE * max(0, _SUREST - p))
         odds = math.exp(strictness * self.log_odds_per_decade)

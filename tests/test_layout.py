@@ -27,6 +27,7 @@ ROWS = [
     ["outputs", "server"],
     ["__init__ spotter listener classifier scanner"],
     ["detectors", "audio"],
+    ["phones"],
     ["model backends graph smoothing scores windows events feature_stream samples frontend"],
     ["labels word_folders arrays atomic errors native_stderr"],
 ]

@@ -115,7 +115,7 @@ def test_nonsense_in_any_setting_is_refused_or_harmless(path, value):
             refusals += 1
         else:
             found = spotter.feed(say("yes")) + spotter.flush()
-            assert all(event.label in spotter.model.keywords for event in found)
+            assert all(event.label in spotter.labels for event in found)
     assert refusals >= len(places) - 4
 
 

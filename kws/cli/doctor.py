@@ -51,7 +51,7 @@ def _install(args: argparse.Namespace) -> Iterator[Finding]:
     from kws.audio.files import DEMO
     from kws.audio.health import Finding
 
-    yield Finding("ok", f"model {args.model}: {', '.join(Spotter(args.model).model.keywords)}")
+    yield Finding("ok", f"model {args.model}: {', '.join(Spotter(args.model).labels)}")
     heard = [found.label for found in Listener(stream_file(DEMO), Spotter(sensitivity=1))]
     if not heard:
         raise KwsError("the default model hears nothing in the demo recording: install kws again")

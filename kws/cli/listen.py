@@ -116,12 +116,12 @@ def _outputs(
     if args.commands:
         from kws.outputs.commands import Commands
 
-        yield Commands(args.commands, spotter.model.keywords, live)
+        yield Commands(args.commands, spotter.labels, live)
     if args.mqtt:
         from kws.outputs.mqtt import Broker, Mqtt
 
         broker = Broker(args.mqtt, args.mqtt_password_file, args.mqtt_ca, args.mqtt_discovery)
-        yield Mqtt(broker, unattended.device_name(args), spotter.model.keywords, live)
+        yield Mqtt(broker, unattended.device_name(args), spotter.labels, live)
     if args.save:
         from kws.outputs.clips import Clips
 
@@ -138,7 +138,7 @@ def _microphone(
     microphone = options.microphone(args, wait=not args.no_wait)
     _on_user_signals(microphone.mute, microphone.resume)
     stack.enter_context(microphone)
-    log.info("listening to %s for %s", microphone, ", ".join(spotter.model.keywords))
+    log.info("listening to %s for %s", microphone, ", ".join(spotter.labels))
     while (samples := microphone.read(1 if metered else spotter.wanted_samples)) is not None:
         yield samples
 

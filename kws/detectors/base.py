@@ -1,5 +1,6 @@
 """What the scan loop needs of a detector."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 from kws.events import Detection
@@ -11,6 +12,10 @@ class Detector(Protocol):
     @property
     def frontend(self) -> FrontEnd:
         """Makes the features that it reads."""
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """Of the words that it reports."""
 
     @property
     def history_frames(self) -> int:
@@ -26,6 +31,9 @@ class Detector(Protocol):
 
     def step(self, stream: FeatureStream) -> list[Detection]:
         """Return the words decided now, at `stream.position`, and move `due_frame` on."""
+
+    def watch_near_misses(self, observer: Callable[[Detection], None]) -> None:
+        """From now on, also show `observer` what lower thresholds would detect."""
 
     def reset(self) -> None:
         """Start again at frame zero."""

@@ -18,6 +18,8 @@ from kws.scores import decode
 from kws.smoothing import DEFAULT_SENSITIVITY
 from kws.windows import Grid
 
+_NEAR_MISS = 0.6  # of each threshold
+
 
 class WindowDetector:
     def __init__(
@@ -33,13 +35,23 @@ class WindowDetector:
         self.history_frames = grid.history_frames(model.window_frames)
         self.tail_samples = model.window_samples
         self.on_candidate: Callable[[Candidate], None] | None = None  # sees what the smoother sees
-        self._keywords, self._window_frames = model.keywords, model.window_frames
+        self.labels, self._window_frames = model.keywords, model.window_frames
         self._network, self._gate = network, self.smoothing.gate_steps
         self.reset()
 
+    def watch_near_misses(self, observer: Callable[[Detection], None]) -> None:
+        lowered = self.smoothing.mapped(lambda threshold: _NEAR_MISS * threshold)
+        eager = Smoother(self.labels, lowered)
+
+        def consider(candidate: Candidate) -> None:
+            if near := eager.push(candidate):
+                observer(near)
+
+        self.on_candidate = consider
+
     def reset(self) -> None:
         self._background = BackgroundSpeech(self._grid, self._window_frames)
-        self._smoother = Smoother(self._keywords, self.smoothing)
+        self._smoother = Smoother(self.labels, self.smoothing)
         self._last_tick = 0
         self.due_frame = self._grid.next_hop(0) * self._grid.tick_frames
 

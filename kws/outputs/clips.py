@@ -12,7 +12,6 @@ import soundfile
 from kws.arrays import Floats
 from kws.atomic import replacing
 from kws.audio.recent import Recent
-from kws.detectors.smoother import Candidate, Smoother
 from kws.events import Detection
 from kws.frontend import RATE_HZ
 from kws.outputs.base import Output
@@ -24,7 +23,6 @@ log = logging.getLogger(__name__)
 
 _BEFORE_S, _AFTER_S = 1.75, 0.25
 _SAME_WORD_S = 0.75  # a near miss this close to a detection is that detection's word
-_NEAR = 0.6  # of each threshold
 
 
 class Clips(Output):
@@ -35,9 +33,7 @@ class Clips(Output):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # it will hold private speech
         self._folder, self._limit = folder, limit
         self._problems: dict[Path, str] = {}
-        lowered = spotter.smoothing.mapped(lambda threshold: _NEAR * threshold)
-        self._eager = Smoother(spotter.model.keywords, lowered)
-        spotter.on_candidate = self._consider
+        spotter.watch_near_misses(lambda near: self._waiting.append((NEAR_MISS, near)))
         self._recent = Recent()
         self._heard_times: deque[float] = deque(maxlen=256)  # more than one block can hold
         self._waiting: list[tuple[str, Detection]] = []  # by prefix, for the audio after them
@@ -52,10 +48,6 @@ class Clips(Output):
     def heard(self, detection: Detection) -> None:
         self._heard_times.append(detection.time)
         self._waiting.append((DETECTED, detection))
-
-    def _consider(self, candidate: Candidate) -> None:
-        if near := self._eager.push(candidate):
-            self._waiting.append((NEAR_MISS, near))
 
     def _cut(self, until_s: float) -> None:
         due = [(kind, found) for kind, found in self._waiting if found.time <= until_s]

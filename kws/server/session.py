@@ -57,7 +57,7 @@ class Session:
             return answers
         if wake.Detect.is_type(event.type):
             self._request, self.listening = wake.Detect.from_event(event), True
-            keywords = self._spotter.model.keywords
+            keywords = self._spotter.labels
             if self._request.names and not set(self._request.names) & set(keywords):
                 raise KwsError(f"no such wake word is served here: use {', '.join(keywords)}")
         elif AudioStart.is_type(event.type):

@@ -31,7 +31,7 @@ def turns_of_other_threads():
 spotter, audio = kws.Spotter(), np.random.default_rng(0).normal(0, 0.1, 100_000)
 before = turns_of_other_threads()
 spotter.feed(audio)
-spotter.model.frontend.features(audio.astype(np.float32))
+kws.Model.load().frontend.features(audio.astype(np.float32))
 assert turns_of_other_threads() == before
 """
 

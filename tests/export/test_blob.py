@@ -92,7 +92,7 @@ def miniature(frontend, window_frames):
     total = add("ADD", (first, pooled), activation(rows, columns, 3))
     mean = add("AVERAGE_POOL_2D", (total,), activation(-(-rows // 2), -(-columns // 2), 3), 2)
     logits = add("FULLY_CONNECTED", (mean, constant(3, mean.size)), activation(3))
-    graph = Graph(tuple(operators), source, add("SOFTMAX", (logits,), activation(3)))
+    graph = Graph(tuple(operators), (source,), (add("SOFTMAX", (logits,), activation(3)),))
 
     model = eager()
     smoothing = replace(model.smoothing, thresholds=(0.0,), mean_ticks=2, gate=0.0)

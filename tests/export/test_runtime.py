@@ -9,7 +9,7 @@ import pytest
 from exported import PROGRAMS, SANITIZERS, eager, firmware_of, pythons_detections, strict, words
 from support import say, spaced
 
-from kws import backends
+from kws.backends import open_network
 from kws.calibration.onnx_network import to_onnx
 from kws.errors import KwsError
 from kws.export.bundle import Job
@@ -104,7 +104,10 @@ def test_the_network_is_bit_exact_with_the_reference_kernels(model, host, board,
 
 def test_the_onnx_network_gives_litert_scores_for_every_kind_of_layer(model):
     windows = [*map(model.frontend.features, hard_windows(model))]
-    ours, theirs = backends.onnx(to_onnx(model.tflite)), backends.litert(model.tflite)
+    ours, theirs = (
+        open_network(replace(model, onnx=to_onnx(model.tflite)), "onnx"),
+        open_network(model),
+    )
     assert np.mean([np.array_equal(ours(window), theirs(window)) for window in windows]) > 0.75
 
 

@@ -58,9 +58,10 @@ def test_it_makes_everything_that_is_shipped_and_writes_only_where_told(tmp_path
     assert done.returncode == 0, done.stderr
 
     assert shipped() == before
-    assert {path.name for path in out.iterdir()} == before.keys()
+    assert {path.name for path in out.iterdir()} == before.keys() - {"phones.npz", "lexicon.npz"}
     for name in ("default", "tiny"):
-        made, real = Spotter(out / f"{name}.kws").model, Model.load(name)
+        made, real = Model.load(out / f"{name}.kws"), Model.load(name)
+        assert Spotter(made).labels == real.keywords
         assert (made.keywords, made.layers) == (real.keywords, real.layers)
         assert made.provenance["credits"] == real.provenance["credits"]
         assert made.provenance["thresholds"]["hours"] > 0

@@ -65,7 +65,7 @@ def test_the_reference_cnn_trains_and_listens(cnn, backend):
     spotter = Spotter(cnn, backend=backend, sensitivity=1)
     audio = spaced([say(word, "en-us+m2", 145, 44) for word in ("shut", "banana", "open")])
     assert [found.label for found in spotter.feed(audio) + spotter.flush()] == ["shut", "open"]
-    assert (spotter.model.window_frames, spotter.model.frontend.bands) == (64, 40)
+    assert Model.load(cnn).window_shape == (64, 40)
 
 
 def test_training_leaves_only_the_model_and_its_curves(cnn, folder):

@@ -1,0 +1,99 @@
+"""Viterbi search for pronunciations that may start at any frame.
+
+A path's cost is how far, in nats, its outputs lie below each frame's likeliest. It is zero when the
+network heard exactly those phones. The constants were chosen on validation speech.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from kws.arrays import Floats
+from kws.phones.inventory import BLANK, ENDS_WORD, POSITIONS, STARTS_WORD, Pronunciation, tokens
+
+_BLANK_HANDICAP = 1.3  # CTC says blank whenever it is unsure
+_EXTRA_PHONE_WEIGHT = 0.5  # a sound too many tells less against a keyword than one that is missing
+_PAUSE_COST = 0.05  # a frame
+# Of the first phone's starting a word, and the last one's ending one. Boundaries within a keyword
+# are ignored, since the network cannot know how a name divides.
+_START_WEIGHT, _END_WEIGHT = 2.0, 3.0
+
+# The columns of `frame_costs`: each phone at each edge of a keyword, then these two.
+_FREE, _BETWEEN_PHONES = POSITIONS * BLANK, POSITIONS * BLANK + 1
+COLUMNS = _BETWEEN_PHONES + 1
+_FLAGGED = np.array([[STARTS_WORD, ENDS_WORD], [STARTS_WORD + ENDS_WORD] * 2])  # their positions
+_EDGE_WEIGHTS = np.array([[0, 1, 0, 1], [0, 0, 1, 1]], np.float32)
+_EDGE_WEIGHTS *= np.array([[_START_WEIGHT], [_END_WEIGHT]], np.float32)
+
+
+def frame_costs(logits: Floats) -> Floats:
+    """[frames, OUTPUTS] to [frames, COLUMNS]."""
+    phones, positions = logits[:, : BLANK + 1].copy(), logits[:, BLANK + 1 :]
+    phones[:, BLANK] -= _BLANK_HANDICAP
+    phones = phones.max(axis=1, keepdims=True) - phones
+    flags = positions.max(axis=1, keepdims=True) - positions[:, _FLAGGED].max(axis=1)
+    edges = flags @ _EDGE_WEIGHTS
+    costs = np.zeros((len(logits), COLUMNS), np.float32)
+    costs[:, :_FREE] = (edges[:, :, None] + phones[:, None, :BLANK]).reshape(-1, _FREE)
+    costs[:, _BETWEEN_PHONES] = _EXTRA_PHONE_WEIGHT * phones[:, BLANK] + _PAUSE_COST
+    return costs
+
+
+class Paths(NamedTuple):
+    """The least costs, as [frames + 1, states]. Row 0 is from before the first frame."""
+
+    in_phone: Floats
+    in_or_after: Floats  # the phone, or the blanks that follow it
+
+
+class Trellis:
+    """Each pronunciation is a free state, which is always open, and then a state for each phone."""
+
+    def __init__(self, pronunciations: Sequence[Pronunciation]) -> None:
+        columns, ends = [], []
+        for pronunciation in pronunciations:
+            as_one_word = tokens([sum(pronunciation, ())])
+            columns += [_FREE, *(edge * BLANK + phone for phone, edge in as_one_word)]
+            ends.append(len(columns) - 1)
+        self._columns, self.ends = np.array(columns), np.array(ends)
+        self.reset()
+
+    def reset(self) -> None:
+        unreached = np.where(self._columns == _FREE, 0, np.inf).astype(np.float32)
+        self._latest = Paths(unreached[None], unreached[None])
+
+    def advance(self, costs: Floats) -> Paths:
+        in_phone, in_or_after = np.empty((2, len(costs) + 1, len(self._columns)), np.float32)
+        in_phone[0], in_or_after[0] = self._latest.in_phone[-1], self._latest.in_or_after[-1]
+        in_phone[:, 0] = 0
+        emitted = costs.take(self._columns, axis=1)
+        for frame, blank in enumerate(costs[:, _BETWEEN_PHONES]):
+            phone, before, after = in_phone[frame + 1], in_or_after[frame], in_or_after[frame + 1]
+            np.minimum(in_phone[frame, 1:], before[:-1], out=phone[1:])
+            phone += emitted[frame]
+            np.minimum(before + blank, phone, out=after)
+        self._latest = Paths(in_phone, in_or_after)
+        return self._latest
+
+
+class PhoneAlignment(NamedTuple):
+    frames: int  # from the first phone to the last
+    costs: list[float]  # of each phone, with the blanks before it
+
+
+def align(pronunciation: Pronunciation, costs: Floats) -> PhoneAlignment | None:
+    """The best path that ends in the last frame, if the phones fit."""
+    in_phone, in_or_after = Trellis([pronunciation]).advance(costs)
+    if in_phone[-1, -1] == np.inf:
+        return None
+    frame = len(costs)
+    totals: list[float] = []
+    for state in range(in_phone.shape[1] - 1, 0, -1):
+        while totals and in_or_after[frame, state] < in_phone[frame, state]:
+            frame -= 1
+        totals.append(float(in_phone[frame, state]))
+        while in_phone[frame - 1, state] < in_or_after[frame - 1, state - 1]:
+            frame -= 1
+        frame -= 1
+    return PhoneAlignment(len(costs) - frame, np.diff([0, *reversed(totals)]).tolist())

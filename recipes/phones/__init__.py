@@ -1,0 +1,1 @@
+"""The phone network, and what keyword search needs beside it."""

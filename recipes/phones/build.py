@@ -1,0 +1,91 @@
+"""Rebuild the phone network and the lexicon: python -m recipes.phones.build DATA MORE WORK
+
+docs/model-card.md gives the layout of DATA and MORE. WORK keeps what is derived from them, so the
+same command carries on after an interruption. Needs the `train` and `recipe` extras and espeak-ng,
+and downloads Whisper.
+"""
+
+import argparse
+import logging
+import os
+import re
+from pathlib import Path
+
+from kws.model import SHIPPED
+
+# oneDNN takes a hundred times as long over a batch of one stream.
+os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"
+
+from kws.phones.lexicon import SHIPPED_LEXICON, Lexicon
+from kws.phones.network import SHIPPED_NETWORK
+from recipes.commands.gather import once
+from recipes.phones import corpus
+from recipes.phones.convert import phone_model
+from recipes.phones.dataset import Folders, prepare
+from recipes.phones.lexicon import build_lexicon
+from recipes.phones.network import Shape
+from recipes.phones.synthesize import synthesize_phrases
+from recipes.phones.train import PhoneSchedule, train
+from recipes.phones.transcribe import transcribe
+
+_PHRASES = 3000  # to synthesize, and again to fit thresholds on
+_SPELLING_EPOCHS = 4
+_STEPS = 27_000
+
+
+def _cmudict() -> Path:
+    from pocketsphinx import get_model_path
+
+    return Path(get_model_path("en-us/cmudict-en-us.dict"))
+
+
+def _vocabulary(folders: Folders, lexicon: Lexicon) -> list[str]:
+    """The words of the transcripts that can be said in one way only."""
+    sets = corpus.training_sets(folders.data, folders.more, folders.work)
+    text = " ".join(text for _, texts in sets for text in texts.values()).lower()
+    return [word for word in set(re.findall("[a-z]{2,}", text)) if len(lexicon.look_up(word)) == 1]
+
+
+def build(folders: Folders, args: argparse.Namespace) -> None:
+    def pack(out: Path) -> None:
+        build_lexicon(args.dictionary or _cmudict(), out / SHIPPED_LEXICON.name, _SPELLING_EPOCHS)
+
+    def synthesize(out: Path) -> None:
+        synthesize_phrases(_vocabulary(folders, lexicon), args.phrases, out)
+
+    packed = once(folders.work / "lexicon", pack) / SHIPPED_LEXICON.name
+    lexicon = Lexicon(packed)
+    once(folders.work / "synthesized", synthesize)
+    (folders.work / "transcripts").mkdir(exist_ok=True)
+    for folder in corpus.speech_folders(folders.more):
+        table = folders.work / f"transcripts/{folder.name}.tsv"
+        transcribe(corpus.untranscribed(folder), table, folders.work / "downloads")
+    dataset = prepare(folders, lexicon)
+    checkpoint = folders.work / "phones.npz"
+    network = train(dataset, Shape(), PhoneSchedule(args.steps), checkpoint, args.start_from)
+    phone_model(network, dataset, lexicon, args.phrases).save(args.out / SHIPPED_NETWORK.name)
+    (args.out / SHIPPED_LEXICON.name).write_bytes(packed.read_bytes())
+    network.save(folders.work / "float_weights.f16")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    for name in ("data", "more", "work"):
+        parser.add_argument(name, type=Path)
+    parser.add_argument("--out", type=Path, default=SHIPPED, help="default: kws/models")
+    parser.add_argument("--steps", type=int, default=_STEPS, help="of 96 s of speech each")
+    parser.add_argument(
+        "--start-from", type=Path, metavar="FILE", help="float weights to go on from"
+    )
+    parser.add_argument("--phrases", type=int, default=_PHRASES, metavar="N")
+    parser.add_argument("--dictionary", type=Path, metavar="FILE", help="default: CMUdict")
+    args = parser.parse_args()
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("recipes").setLevel(logging.INFO)
+    build(Folders(args.data, args.more, args.work), args)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,118 @@
+"""Fit the thresholds of typed keywords: random phrases are searched for in held-out speech."""
+
+import logging
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from kws.arrays import Floats, Indices
+from kws.frontend import RATE_HZ
+from kws.phones.inventory import BLANK, ENDS_WORD, PHONES, Pronunciation, tokens
+from kws.phones.keywords import RELIABLE_THRESHOLD
+from kws.phones.lexicon import Lexicon
+from kws.phones.network import BLOCK_FRAMES, STRIDE, PhoneModel, PhoneStream
+from kws.phones.thresholds import EDGE, FALSE_ACCEPTS_PER_HOUR, ThresholdModel, predictors
+from kws.phones.trellis import Trellis, frame_costs
+from recipes.phones.dataset import PhoneDataset
+from recipes.phones.features import Utterances
+
+log = logging.getLogger(__name__)
+
+_SECOND_FRAMES = 25
+_CLOSEST = 64  # matches kept of each phrase
+_FITTED = slice(
+    1, 6
+)  # their mean is the fit's target: the very closest is too much a matter of luck
+_PHONE_COUNTS = range(3, 19)
+_PRIOR_COUNT = 20  # of the shorter n-gram, in each longer one
+_SAFETY = 0.8  # a keyword has more pronunciations than the one that is tried here
+
+
+def fit_thresholds(
+    model: PhoneModel, dataset: PhoneDataset, lexicon: Lexicon, phrase_count: int
+) -> ThresholdModel:
+    spoken = [labels for one in dataset.training.values() for labels in one.labels if len(labels)]
+    trigram_costs = _trigram_costs(spoken)
+    phrases = _random_phrases(spoken, lexicon, phrase_count)
+    closest, hours = _closest_matches(model, dataset.validation.values(), phrases)
+
+    table = np.array([predictors(phrase, trigram_costs) for phrase in phrases])
+    weights = np.linalg.lstsq(table, closest[:, _FITTED].mean(axis=1), rcond=None)[0]
+    fitted = table @ weights
+    usable = fitted >= min(RELIABLE_THRESHOLD, np.median(fitted))
+    excess = (closest - fitted[:, None])[usable]
+
+    def offset(per_hour: float) -> float:
+        return float(np.quantile(excess, min(1, _SAFETY * per_hour * hours / excess.shape[1])))
+
+    strict, usual, eager = (offset(FALSE_ACCEPTS_PER_HOUR * times) for times in (0.1, 1, 10))
+    weights[-1] += usual
+    rates = (excess <= usual).sum(axis=1) / hours
+    log.info(
+        "%d phrases in %.1f h: %.2f false accepts an hour, %.2f at the 90th percentile",
+        *(len(rates), hours, rates.mean(), np.quantile(rates, 0.9)),
+    )
+    return ThresholdModel(weights.astype(np.float32), trigram_costs, (eager - strict) / 2)
+
+
+def _trigram_costs(spoken: Sequence[Indices]) -> Floats:
+    counts = np.zeros((EDGE + 1, EDGE + 1, BLANK))
+    for labels in spoken:
+        phones = np.append([EDGE, EDGE], labels[:, 0])
+        np.add.at(counts, (phones[:-2], phones[1:-1], phones[2:]), 1)
+        # A keyword may start at any word.
+        for start in np.flatnonzero(labels[:-2, 1] & ENDS_WORD) + 1:
+            first, second = labels[start : start + 2, 0]
+            counts[EDGE, EDGE, first] += 1
+            counts[EDGE, first, second] += 1
+    odds = np.full(BLANK, 1 / BLANK)
+    for grams in (counts.sum(axis=(0, 1)), counts.sum(axis=0), counts):
+        odds = (grams + _PRIOR_COUNT * odds) / (grams.sum(axis=-1, keepdims=True) + _PRIOR_COUNT)
+    return np.asarray(-np.log(odds).astype(np.float16), np.float32)  # as they are stored
+
+
+def _random_phrases(spoken: Sequence[Indices], lexicon: Lexicon, count: int) -> list[Pronunciation]:
+    """Runs of words from sentences, and words of the dictionary, alone or after "hey"."""
+    rng, dictionary = np.random.default_rng(0), list(lexicon.words())
+    phrases: dict[Pronunciation, None] = {}
+    while len(phrases) < count:
+        if rng.random() < 0.6:
+            labels = spoken[int(rng.integers(len(spoken)))]
+            words = np.split(labels[:, 0], np.flatnonzero(labels[:-1, 1] & ENDS_WORD) + 1)
+            run = words[rng.integers(len(words)) :][: rng.integers(1, 4)]
+            phrase = tuple(tuple(PHONES[phone] for phone in word) for word in run)
+        else:
+            word = dictionary[rng.integers(len(dictionary))]
+            phrase = lexicon.pronounce("hey " * (rng.random() < 0.4) + word)[0]
+        if sum(map(len, phrase)) in _PHONE_COUNTS:
+            phrases[phrase] = None
+    return list(phrases)
+
+
+def _closest_matches(
+    model: PhoneModel, sets: Iterable[Utterances], phrases: Sequence[Pronunciation]
+) -> tuple[Floats, float]:
+    """[phrases, _CLOSEST] of the least costs where each was not said, and the hours searched."""
+    network, trellis = PhoneStream(model, "litert"), Trellis(phrases)
+    spelled = [bytes(phone for phone, _ in tokens(phrase)) for phrase in phrases]
+    seconds, frames = [], 0
+    for utterances in sets:
+        store = utterances.store
+        for start, length, labels in zip(
+            store.starts, store.lengths, utterances.labels, strict=True
+        ):
+            features = store.features[start : start + length // BLOCK_FRAMES * BLOCK_FRAMES]
+            logits = [
+                network(block) for block in features.reshape(-1, BLOCK_FRAMES, model.frontend.bands)
+            ]
+            costs = frame_costs(np.concatenate(logits))
+            text, frames = bytes(labels[:, 0].tolist()), frames + len(costs)
+            unsaid = np.array([0 if one not in text else np.inf for one in spelled], np.float32)
+            for first in range(0, len(costs), _SECOND_FRAMES):
+                paths = trellis.advance(costs[first : first + _SECOND_FRAMES])
+                seconds.append(paths.in_phone[1:, trellis.ends].min(axis=0) + unsaid)
+    least = np.array(seconds).T
+    one_each = (least <= np.roll(least, 1, axis=1)) & (least < np.roll(least, -1, axis=1))
+    closest = np.sort(np.where(one_each, least, np.inf), axis=1)[:, :_CLOSEST]
+    hours = frames * STRIDE * model.frontend.step_samples / RATE_HZ / 3600
+    return np.minimum(closest, closest[np.isfinite(closest)].max()), hours
