@@ -1,0 +1,45 @@
+"""The MQTT options of `kws listen`, and the output that they describe."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from kws.cli import unattended
+
+if TYPE_CHECKING:
+    from kws.outputs.base import Output
+    from kws.spotter import Spotter
+
+
+def add_arguments(group: argparse._ActionsContainer) -> None:
+    group.add_argument("--mqtt", metavar="URL", help="mqtt://[USER@]HOST[:PORT], or mqtts://")
+    group.add_argument("--mqtt-password-file", type=Path, metavar="FILE")
+    group.add_argument("--mqtt-ca", type=Path, metavar="FILE", help="default: the system's")
+    group.add_argument(
+        "--mqtt-discovery",
+        default="homeassistant",
+        metavar="PREFIX",
+        help="of Home Assistant's topics; '' for no discovery",
+    )
+    group.add_argument(
+        "--mqtt-control",
+        action="store_true",
+        help="let the broker's clients mute the microphone and set the sensitivity",
+    )
+
+
+def output(
+    args: argparse.Namespace,
+    spotter: Spotter,
+    mute: Callable[[], None],
+    resume: Callable[[], None],
+    live: bool,
+) -> Output:
+    """`mute` and `resume` are the microphone's, and are called only if the audio is `live`."""
+    from kws.outputs.mqtt import Broker, Mqtt
+
+    broker = Broker(args.mqtt, args.mqtt_password_file, args.mqtt_ca, args.mqtt_discovery)
+    return Mqtt(broker, unattended.device_name(args), spotter.labels, live)
