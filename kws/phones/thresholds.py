@@ -11,16 +11,18 @@ from kws.arrays import Floats
 from kws.phones.inventory import BLANK, Pronunciation, tokens
 
 FALSE_ACCEPTS_PER_HOUR = 0.5
-EDGE = BLANK  # stands before a phrase's first phone, among the trigrams
+EDGE = BLANK  # stands before a phrase's first phone, and after its last
+PAIRS = (EDGE + 1) ** 2
 
 
 def predictors(pronunciation: Pronunciation, trigram_costs: Floats) -> Floats:
-    """The count of each phone, how unusual their order is, and terms for the length."""
+    """Counts of phone pairs, with the edges, and of phones; how unusual their order is; length."""
     phones = np.array([phone for phone, _ in tokens(pronunciation)])
-    padded = np.append([EDGE, EDGE], phones)
-    surprise = trigram_costs[padded[:-2], padded[1:-1], phones].sum(dtype=np.float32)
+    padded = np.concatenate([[EDGE, EDGE], phones, [EDGE]])
+    pairs = np.bincount(padded[1:-1] * (EDGE + 1) + padded[2:], minlength=PAIRS)
+    surprise = trigram_costs[padded[:-3], padded[1:-2], phones].sum(dtype=np.float32)
     others = [surprise, len(pronunciation), np.sqrt(len(phones)), 1]
-    return np.append(np.bincount(phones, minlength=BLANK), others).astype(np.float32)
+    return np.concatenate([pairs, np.bincount(phones, minlength=BLANK), others], dtype=np.float32)
 
 
 @dataclass(frozen=True, eq=False)

@@ -28,7 +28,7 @@ from recipes.phones.synthesize import synthesize_phrases
 from recipes.phones.train import PhoneSchedule, train
 from recipes.phones.transcribe import transcribe
 
-_PHRASES = 3000  # to synthesize, and again to fit thresholds on
+_PHRASES = 3000  # to synthesize; thresholds are fitted on twice as many
 _SPELLING_EPOCHS = 4
 _STEPS = 27_000
 
@@ -63,7 +63,7 @@ def build(folders: Folders, args: argparse.Namespace) -> None:
     dataset = prepare(folders, lexicon)
     checkpoint = folders.work / "phones.npz"
     network = train(dataset, Shape(), PhoneSchedule(args.steps), checkpoint, args.start_from)
-    phone_model(network, dataset, lexicon, args.phrases).save(args.out / SHIPPED_NETWORK.name)
+    phone_model(network, dataset, lexicon, 2 * args.phrases).save(args.out / SHIPPED_NETWORK.name)
     (args.out / SHIPPED_LEXICON.name).write_bytes(packed.read_bytes())
     network.save(folders.work / "float_weights.f16")
 

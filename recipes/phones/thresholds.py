@@ -11,7 +11,7 @@ from kws.phones.inventory import BLANK, ENDS_WORD, PHONES, Pronunciation, tokens
 from kws.phones.keywords import RELIABLE_THRESHOLD
 from kws.phones.lexicon import Lexicon
 from kws.phones.network import BLOCK_FRAMES, STRIDE, PhoneModel, PhoneStream
-from kws.phones.thresholds import EDGE, FALSE_ACCEPTS_PER_HOUR, ThresholdModel, predictors
+from kws.phones.thresholds import EDGE, FALSE_ACCEPTS_PER_HOUR, PAIRS, ThresholdModel, predictors
 from kws.phones.trellis import Trellis, frame_costs
 from recipes.phones.dataset import PhoneDataset
 from recipes.phones.features import Utterances
@@ -24,6 +24,7 @@ _FITTED = slice(
     1, 6
 )  # their mean is the fit's target: the very closest is too much a matter of luck
 _PHONE_COUNTS = range(3, 19)
+_PAIR_PENALTY = 8
 _PRIOR_COUNT = 20  # of the shorter n-gram, in each longer one
 _SAFETY = 0.8  # a keyword has more pronunciations than the one that is tried here
 
@@ -37,8 +38,7 @@ def fit_thresholds(
     closest, hours = _closest_matches(model, dataset.validation.values(), phrases)
 
     table = np.array([predictors(phrase, trigram_costs) for phrase in phrases])
-    weights = np.linalg.lstsq(table, closest[:, _FITTED].mean(axis=1), rcond=None)[0]
-    fitted = table @ weights
+    weights, fitted = _ridge(table, closest[:, _FITTED].mean(axis=1))
     usable = fitted >= min(RELIABLE_THRESHOLD, np.median(fitted))
     excess = (closest - fitted[:, None])[usable]
 
@@ -53,6 +53,14 @@ def fit_thresholds(
         *(len(rates), hours, rates.mean(), np.quantile(rates, 0.9)),
     )
     return ThresholdModel(weights.astype(np.float32), trigram_costs, (eager - strict) / 2)
+
+
+def _ridge(table: Floats, targets: Floats) -> tuple[Floats, Floats]:
+    """The weights, and what they would give for each row if it had been left out."""
+    penalties = np.where(np.arange(table.shape[1]) < PAIRS, _PAIR_PENALTY, 0.01)
+    solver = np.linalg.solve(table.T @ table + np.diag(penalties), table.T)
+    weights, leverage = solver @ targets, np.einsum("ij,ji->i", table, solver)
+    return weights, targets - (targets - table @ weights) / (1 - leverage)
 
 
 def _trigram_costs(spoken: Sequence[Indices]) -> Floats:

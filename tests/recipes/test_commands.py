@@ -58,7 +58,11 @@ def test_it_makes_everything_that_is_shipped_and_writes_only_where_told(tmp_path
     assert done.returncode == 0, done.stderr
 
     assert shipped() == before
-    assert {path.name for path in out.iterdir()} == before.keys() - {"phones.npz", "lexicon.npz"}
+    assert {path.name for path in out.iterdir()} == before.keys() - {
+        "phones.npz",
+        "lexicon.npz",
+        "lexicon.LICENSE",
+    }
     for name in ("default", "tiny"):
         made, real = Model.load(out / f"{name}.kws"), Model.load(name)
         assert Spotter(made).labels == real.keywords
