@@ -39,7 +39,13 @@ def output(
     live: bool,
 ) -> Output:
     """`mute` and `resume` are the microphone's, and are called only if the audio is `live`."""
+    from kws.outputs.controls import Control, MuteSwitch, SensitivitySlider
     from kws.outputs.mqtt import Broker, Mqtt
 
     broker = Broker(args.mqtt, args.mqtt_password_file, args.mqtt_ca, args.mqtt_discovery)
-    return Mqtt(broker, unattended.device_name(args), spotter.labels, live)
+    controls: list[Control] = []
+    if args.mqtt_control:
+        controls.append(SensitivitySlider(spotter))
+        if live:
+            controls.append(MuteSwitch(mute, resume))
+    return Mqtt(broker, unattended.device_name(args), spotter.labels, live, controls)

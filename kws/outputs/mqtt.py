@@ -1,4 +1,4 @@
-"""Publishes detections to an MQTT broker."""
+"""Publishes detections to an MQTT broker, and takes the commands of any controls from it."""
 
 import json
 import logging
@@ -13,14 +13,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from paho.mqtt.client import Client
-from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
 from paho.mqtt.reasoncodes import ReasonCode
 
 from kws.arrays import Floats
 from kws.errors import KwsError
 from kws.events import Detection
 from kws.outputs.base import Output, fields
+from kws.outputs.controls import Control
 from kws.outputs.discovery import Topics
 from kws.outputs.worker import Worker
 
@@ -31,6 +32,22 @@ _PORTS = {"mqtt": 1883, "mqtts": 8883}
 _KEEPALIVE_S = 15
 _LONGEST_RETRY_S = 4
 _GOODBYE_S = 0.2
+_SHOWN_BYTES = 40
+
+
+class _Client(Client):
+    """Keeps the error that ends its thread: an output that has died must not look healthy."""
+
+    error: Exception | None = None
+
+    def loop_forever(
+        self, timeout: float = 1.0, retry_first_connection: bool = False
+    ) -> MQTTErrorCode:
+        try:
+            return super().loop_forever(timeout, retry_first_connection)
+        except Exception as error:
+            self.error = error
+            return MQTTErrorCode.MQTT_ERR_UNKNOWN
 
 
 @dataclass(frozen=True)
@@ -40,7 +57,7 @@ class Broker:
     ca_file: Path | None = None
     discovery_prefix: str = "homeassistant"
 
-    def client(self, client_id: str) -> Client:
+    def client(self, client_id: str) -> _Client:
         """Set to connect once its loop runs."""
         try:
             url = urlsplit(self.url)
@@ -57,7 +74,7 @@ class Broker:
             raise KwsError("--mqtt-ca is for TLS: give the broker as mqtts://HOST")
         if set(self.discovery_prefix) & set("+#"):
             raise KwsError("the discovery prefix holds an MQTT wildcard: leave out + and #")
-        client = Client(CallbackAPIVersion.VERSION2, client_id)
+        client = _Client(CallbackAPIVersion.VERSION2, client_id)
         if url.username:
             client.username_pw_set(unquote(url.username), self._password())
         if url.scheme == "mqtts":
@@ -83,12 +100,20 @@ class Broker:
 class Mqtt(Output):
     """Reconnects for ever, unless the first attempt shows that the settings are wrong."""
 
-    def __init__(self, broker: Broker, name: str, keywords: Sequence[str], live: bool) -> None:
+    def __init__(
+        self,
+        broker: Broker,
+        name: str,
+        keywords: Sequence[str],
+        live: bool,
+        controls: Sequence[Control] = (),
+    ) -> None:
         super().__init__()
         self._url, self._topics, self._live = broker.url, Topics(name), live
-        prefix = broker.discovery_prefix
-        self._retained = self._topics.discovery(prefix, keywords) if prefix else {}
-        self._retained[self._topics.status] = "online"
+        prefix = self._prefix = broker.discovery_prefix
+        self._configs = self._topics.discovery(prefix, keywords, controls) if prefix else {}
+        self._controls = {self._topics.command(control): control for control in controls}
+        self._state_lock = threading.Lock()  # the state that is read last must be sent last
         self._connected = threading.Event()
         self._proven = False
         self._problem = ""
@@ -100,8 +125,8 @@ class Mqtt(Output):
         client.on_connect = lambda _client, _data, _flags, reason, _more: self._answered(reason)
         client.on_connect_fail = lambda *_: self._failed(sys.exception())
         client.on_disconnect = lambda *_: self._lost("closed the connection", False)
-        self._network = Worker("MQTT", self._keep_connected, live)
-        self._network.put(client)
+        client.on_message = lambda _client, _data, message: self._received(message)
+        client.loop_start()  # only then does paho leave all writing to one thread, as TLS needs
         self.callback(self._leave)
         self._worker = self.enter_context(Worker(self._url, self._publish, live))
         # A recording may be over in a moment: find out first whether its words can be sent.
@@ -113,6 +138,9 @@ class Mqtt(Output):
 
     def audio(self, samples: Floats) -> None:
         self._check()
+        for control in self._controls.values():
+            if control.changed_by(samples):
+                self._show(control)
 
     def heard(self, detection: Detection) -> None:
         now = datetime.now(UTC).isoformat(timespec="milliseconds")
@@ -120,13 +148,9 @@ class Mqtt(Output):
         self._worker.put((json.dumps(event), time.monotonic() + FRESH_S))
 
     def _check(self) -> None:
-        self._network.check()
         self._worker.check()
-        if self._error:
-            raise self._error
-
-    def _keep_connected(self, client: Client) -> None:
-        client.loop_forever(retry_first_connection=True)
+        if error := self._client.error or self._error:
+            raise error
 
     def _publish(self, item: tuple[str, float]) -> None:
         event, deadline = item
@@ -150,11 +174,39 @@ class Mqtt(Output):
             mistake = reason != "Server unavailable"
             self._lost(f"refused us ({reason}): check the user and password", mistake)
             return
-        for topic, payload in self._retained.items():
-            self._client.publish(topic, payload, qos=1, retain=True)
+        # The broker answers with the configs that it has kept, among them any that are outdated.
+        for topic in [*self._controls, *self._topics.config_filters(self._prefix)]:
+            self._client.subscribe(topic)  # at QoS 0 they all come at once, before a short run ends
+        for topic, config in self._configs.items():
+            self._client.publish(topic, config, qos=1, retain=True)
+        for control in self._controls.values():
+            self._show(control)
+        self._client.publish(self._topics.status, "online", qos=1, retain=True)
         log.info("connected to %s", self._url)
         self._proven, self._problem = True, ""
         self._connected.set()
+
+    def _received(self, message: MQTTMessage) -> None:
+        if control := self._controls.get(message.topic):
+            self._obey(control, message)
+        elif message.retain and message.topic not in self._configs:
+            # At QoS 0 it is not queued behind the configs, and the next connection would repeat it.
+            self._client.publish(message.topic, "", retain=True)
+
+    def _obey(self, control: Control, message: MQTTMessage) -> None:
+        if message.retain:
+            log.warning("ignored a retained command on %s: it may be long outdated", message.topic)
+        elif message.payload:  # an empty one only clears a retained command
+            try:
+                control.set(message.payload.decode().strip())
+            except ValueError:
+                shown = message.payload[:_SHOWN_BYTES]
+                log.warning("ignored %r on %s: send %s", shown, message.topic, control.expected)
+            self._show(control)
+
+    def _show(self, control: Control) -> None:
+        with self._state_lock:
+            self._client.publish(self._topics.state(control), control.state(), qos=1, retain=True)
 
     def _failed(self, error: BaseException | None) -> None:
         if isinstance(error, ssl.SSLCertVerificationError):
@@ -172,9 +224,11 @@ class Mqtt(Output):
         self._problem = problem
 
     def _leave(self) -> None:
-        self._client.on_disconnect = None
+        left = threading.Event()
+        self._client.on_disconnect = lambda *_: left.set()
         # Unconfirmed, the connection is left to drop, and the broker publishes our will instead.
         if self._connected.is_set() and self._confirmed(
             self._topics.status, "offline", _GOODBYE_S, retain=True
         ):
             self._client.disconnect()
+            left.wait(_GOODBYE_S)

@@ -1,6 +1,13 @@
 import logging
 
 import pytest
+from rigs.broker import Mosquitto
+
+
+@pytest.fixture
+def broker(tmp_path):
+    with Mosquitto(tmp_path) as running:
+        yield running
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 from contextlib import ExitStack
+from functools import partial
 
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
@@ -50,7 +51,8 @@ class Mosquitto(ExitStack):
         watcher.subscribe("#", qos=1)
         watcher.loop_start()
         self.callback(watcher.disconnect)
-        watcher.publish("ready", "", qos=1)
+        self.publish = partial(watcher.publish, qos=1)
+        self.publish("ready", "")
         self.payloads("ready", 1)
 
     def start(self):
