@@ -30,26 +30,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     import asyncio
+    from copy import deepcopy
 
-    from kws.model import Model
+    from kws.outputs.systemd import Watchdog
     from kws.server.service import Server, Service
     from kws.server.session import Session, describe
     from kws.spotter import Spotter
 
-    model = Model.load(args.model)
-    new_spotter = partial(
-        Spotter, model, hop=args.hop, sensitivity=args.sensitivity, backend=args.backend
-    )
-    new_spotter()  # a bad setting or network fails now, not at the first client
+    spotter = Spotter(**options.spotter_arguments(args))  # each client gets a copy
     name = f"kws-{unattended.device_name(args)}" if args.zeroconf else None
     service = Service(args.host, args.port, args.max_connections, args.idle_timeout, name)
-    info = describe(f"kws {args.name}" if args.name else "kws", model.keywords, args.language)
-    server = Server(service, partial(Session, info, new_spotter))
+    info = describe(f"kws {args.name}" if args.name else "kws", spotter.labels, args.language)
+    server = Server(service, partial(Session, info, partial(deepcopy, spotter)))
     stop = asyncio.Event()
-    with asyncio.Runner() as runner:
+    with Watchdog() as watchdog, asyncio.Runner() as runner:
         loop = runner.get_loop()
         # An exception raised inside the loop would land in some client's task.
         signal.signal(
             signal.SIGTERM, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(stop.set)
         )
-        runner.run(server.run(stop))
+        runner.run(server.run(stop, watchdog.alive))

@@ -19,6 +19,7 @@ from kws.server.session import Session
 log = logging.getLogger(__name__)
 
 LARGEST_PART_BYTES = 1 << 20  # of an event's data, and of its payload
+_ALIVE_EVERY_S = 1.0
 _PROBES = 3
 _LONGEST_KEEPALIVE_S = 32_767  # that Linux accepts
 
@@ -54,7 +55,8 @@ class Server:
         self._service, self._new_session = service, new_session
         self._connections = 0
 
-    async def run(self, stop: asyncio.Event) -> None:
+    async def run(self, stop: asyncio.Event, alive: Callable[[], None]) -> None:
+        """`alive` is called once clients can connect, and then for as long as they are served."""
         server = await self._listen()
         async with AsyncExitStack() as stack:
             stack.push_async_callback(_stop_accepting, server)
@@ -66,7 +68,10 @@ class Server:
             log.info("serving on tcp://%s:%d", address, port)
             if not ipaddress.ip_address(address).is_loopback:
                 log.warning("Wyoming has no passwords: anyone who can reach this port can use it")
-            await stop.wait()
+            while not stop.is_set():
+                alive()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(stop.wait(), _ALIVE_EVERY_S)
 
     async def _listen(self) -> asyncio.Server:
         host, port = self._service.host, self._service.port

@@ -28,7 +28,7 @@ from kws import Listener, Model, Spotter
 def serving(*options):
     with start_kws("serve", "--port", 0, "--sensitivity", 1, *options) as kws:
         kws.expect("serving on tcp://127.0.0.1:")
-        yield kws, int(re.search(r":(\d+)$", kws.err[0])[1])
+        yield kws, int(re.search(r"tcp://.*:(\d+)", "".join(kws.err))[1])
         assert not kws.logged("Traceback"), kws.err
 
 
@@ -74,6 +74,19 @@ def test_describe_offers_each_word(port):
     assert program.installed
     assert tuple(model.name for model in program.models) == Model.load().keywords
     assert all(model.installed and model.languages == ["en"] for model in program.models)
+
+
+def test_typed_wake_words_are_offered_and_each_client_has_its_own_state():
+    phrases = ["hey toaster", "hello computer"]
+
+    async def together(port):
+        streams = [stream(speech([phrase])) for phrase in phrases]
+        return await asyncio.gather(*(converse(port, events) for events in streams))
+
+    with serving("--keyword", "Hey Toaster", "--keyword", phrases[1]) as (_, port):
+        (answer,) = ask(port, Describe().event())
+        assert [model.name for model in Info.from_event(answer).wake[0].models] == phrases
+        assert list(map(names_in, asyncio.run(together(port)))) == [[each] for each in phrases]
 
 
 def test_only_the_word_asked_for_is_reported_and_on_the_clients_clock(port):

@@ -1,16 +1,17 @@
 import json
 import os
+import re
 import select
-import shutil
 import socket
 import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from rigs.microphones import UsbMicrophone
-from rigs.running import PATIENCE_S, start_kws
+from rigs.running import PATIENCE_S, free_port, start_kws
 from rigs.speech import printed
-from support import run_kws
+from support import assert_refused, run_kws
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 
@@ -51,12 +52,29 @@ def test_the_unit_lets_commands_use_sudo_sysfs_and_home():
     assert not [name for name in in_force if name.startswith(blocking)]
 
 
-def test_the_unit_passes_verification(tmp_path):
-    installed = shutil.which("kws", path=Path(sys.executable).parent)
-    unit = tmp_path / "kws.service"
-    unit.write_text((DEPLOY / unit.name).read_text().replace("/opt/kws/bin/kws", installed))
+@pytest.mark.parametrize("name", ["kws", "kws-serve", "wyoming-satellite"])
+def test_a_unit_passes_verification(name, tmp_path):
+    unit = tmp_path / f"{name}.service"
+    text = (DEPLOY / unit.name).read_text()
+    unit.write_text(re.sub(r"(?<=ExecStart=)\S+", sys.executable, text))
     done = subprocess.run(["systemd-analyze", "verify", unit], capture_output=True, check=False)
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+
+
+def test_the_server_is_ready_only_once_it_can_be_reached_with_the_sample_settings(tmp_path):
+    port = free_port()
+    serve = ("serve", "--config", DEPLOY / "kws-serve.toml", "--port", port)
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind(str(tmp_path / "notify"))
+        systemd.settimeout(PATIENCE_S)
+        env = os.environ | {"NOTIFY_SOCKET": systemd.getsockname(), "WATCHDOG_USEC": "400000"}
+        with socket.create_server(("127.0.0.1", port)):
+            assert_refused(run_kws(*serve, env=env), "cannot serve")
+        assert not select.select([systemd], [], [], 0)[0]
+        with start_kws(*serve, env=env):
+            assert systemd.recv(99) == b"READY=1"
+            socket.create_connection(("127.0.0.1", port)).close()
+            assert systemd.recv(99) == b"WATCHDOG=1"
 
 
 def test_the_sample_settings_work():
