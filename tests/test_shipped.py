@@ -26,12 +26,14 @@ DEFAULT_LEAST = {
     "recall_over_talk": 0.5,
 }
 DEFAULT_MOST = {"false_accepts_per_hour": 2.3, "extras": 0.0055, "median_delay_s": 0.3}
+IN_CONTEXT_LEAST = {"recall_word_attached": 0.28, "recall_after_sentence": 0.62}
+OTHER_AUDIO_MOST = {"other_words": 0.015, "sound_events_per_hour": 10}  # one event is 9 an hour
 
 
 @pytest.mark.parametrize(
     ("name", "hop", "least", "most"),
     [
-        ("default", 0.5, DEFAULT_LEAST, DEFAULT_MOST),
+        ("default", 0.5, DEFAULT_LEAST | IN_CONTEXT_LEAST, DEFAULT_MOST | OTHER_AUDIO_MOST),
         ("default", 0.1, DEFAULT_LEAST, DEFAULT_MOST),
         ("tiny", 0.5, {"clip_accuracy": 0.94, "recall": 0.915}, {"false_accepts_per_hour": 5}),
     ],

@@ -6,7 +6,6 @@ import numpy as np
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
-from kws.bench.latency import STAGES, WHOLE
 from kws.bench.suite import BenchReport
 from kws.errors import KwsError
 
@@ -20,16 +19,17 @@ def draw_latency(report: BenchReport, path: Path) -> None:
     cases = report.cases
     figure = Figure(figsize=(7, 1.6 + 0.4 * len(cases)), layout="constrained")
     axes = figure.subplots()
-    names = [f"{case.backend}, hop {case.hop_s:g} s" for case in cases]
+    names = [case.backend + (f", hop {case.hop_s:g} s" if case.hop_s else "") for case in cases]
+    *stages, whole = cases[0].latency_ms
     ends_ms = np.zeros(len(cases))
-    for stage in STAGES:
+    for stage in stages or [whole]:
         medians_ms = [case.latency_ms[stage].p50 for case in cases]
         axes.barh(names, medians_ms, left=ends_ms, label=f"{stage}, p50")
         ends_ms += medians_ms
-    slow_ms = [case.latency_ms[WHOLE].p99 for case in cases]
-    axes.plot(slow_ms, names, "k|", markersize=14, label=f"{WHOLE}, p99")
+    slow_ms = [case.latency_ms[whole].p99 for case in cases]
+    axes.plot(slow_ms, names, "k|", markersize=14, label=f"{whole}, p99")
     axes.invert_yaxis()
-    axes.set(title=report.machine.cpu, xlabel="milliseconds per window")
+    axes.set(title=report.machine.cpu, xlabel=f"milliseconds per {'window' if stages else 'step'}")
     figure.legend(loc="outside lower center", ncols=4, frameon=False, fontsize="small")
     path.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(path)

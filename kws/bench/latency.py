@@ -1,4 +1,4 @@
-"""The cost of one window, stage by stage."""
+"""The cost of one step of the scan loop: for a lone model, stage by stage."""
 
 import time
 from collections.abc import Callable
@@ -9,13 +9,14 @@ import numpy as np
 from kws.arrays import Features, Floats, Indices, Scores
 from kws.backends import open_network
 from kws.detectors.window import WindowDetector
-from kws.events import Detection
+from kws.events import Sighting
 from kws.feature_stream import FeatureStream
 from kws.model import Model
 from kws.scanner import Scanner
+from kws.spotter import Spotter
 
 STAGES = ("front end", "network", "smoothing")
-WHOLE = "whole window"
+WHOLE, WHOLE_STEP = "whole window", "whole step"
 _WARM_UP_WINDOWS = 10
 
 
@@ -39,7 +40,7 @@ class _TimedDetector(WindowDetector):
         self.in_step = self.in_network = 0
         super().__init__(model, self._timed_network, hop_s)
 
-    def step(self, stream: FeatureStream) -> list[Detection]:
+    def step(self, stream: FeatureStream) -> list[Sighting]:
         self.in_network, began = 0, self._clock()
         found = super().step(stream)
         self.in_step = self._clock() - began
@@ -74,3 +75,18 @@ def time_windows(
         whole, step, network = clock() - began, detector.in_step, detector.in_network
         rows.append((whole - step, network, step - network, whole))
     return dict(zip((*STAGES, WHOLE), np.transpose(rows[_WARM_UP_WINDOWS:]), strict=True))
+
+
+def time_steps(
+    spotter: Spotter, audio: Floats, steps: int, clock: Callable[[], int] = time.perf_counter_ns
+) -> dict[str, Indices]:
+    """How far `clock` moves in each step of any spotter, whichever detectors are due in it."""
+    spotter.reset()
+    position, spans = 0, []
+    for _ in range(_WARM_UP_WINDOWS + steps):
+        block = audio[(position + np.arange(spotter.wanted_samples)) % len(audio)]
+        began = clock()
+        spotter.feed(block)
+        spans.append(clock() - began)
+        position += len(block)
+    return {WHOLE_STEP: np.array(spans[_WARM_UP_WINDOWS:])}

@@ -1,8 +1,11 @@
 """The least program that listens, started afresh so that its start-up can be timed.
 
-Arguments: a model and a back end. It prints a line when ready, then takes float32 on stdin.
+On stdin it takes a line of JSON with `Spotter`'s arguments, and then float32. It prints a line when
+it is ready.
 """
 
+import json
+import logging
 import sys
 
 import numpy as np
@@ -10,7 +13,8 @@ import numpy as np
 from kws.spotter import Spotter
 
 if __name__ == "__main__":
-    spotter = Spotter(sys.argv[1], backend=sys.argv[2])
+    logging.disable(logging.WARNING)  # its parent has given the advice on keywords
+    spotter = Spotter(**json.loads(sys.stdin.buffer.readline()))
     print("ready", flush=True)
     while chunk := sys.stdin.buffer.read(4 * spotter.wanted_samples):
         spotter.feed(np.frombuffer(chunk, np.float32))

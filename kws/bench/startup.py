@@ -1,9 +1,11 @@
 """Cold start and peak memory, which only a process of its own can show."""
 
+import json
 import re
 import subprocess
 import sys
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,13 +26,16 @@ def peak_memory_mb(pid: int) -> float | None:
     return int(found[1]) * 1024 / 1e6 if found else None
 
 
-def measure_startup(model: str, backend: str, audio: Floats) -> Startup:
-    command = [sys.executable, "-m", "kws.bench.probe", model, backend]
+def measure_startup(arguments: Mapping[str, object], audio: Floats) -> Startup:
+    """`arguments` are those of `Spotter`."""
+    command = [sys.executable, "-m", "kws.bench.probe"]
     began = time.perf_counter()
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as probe:
         assert probe.stdin and probe.stdout
+        probe.stdin.write(f"{json.dumps(arguments)}\n".encode())
+        probe.stdin.flush()
         if not probe.stdout.readline():
-            raise KwsError(f"a second Python could not load {model}: `kws doctor` can say why")
+            raise KwsError("a second Python could not start listening: `kws doctor` can say why")
         ready_s = time.perf_counter() - began
         probe.stdin.write(audio.tobytes())
         probe.stdin.flush()

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple
 
+from kws.bench.latency import WHOLE
 from kws.bench.load import CHUNK_S
 from kws.bench.suite import BenchReport
 
@@ -20,9 +21,11 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], labels: int = 1)
 
 
 def report_text(report: BenchReport) -> str:
+    first = report.cases[0]
+    settings = ["back end", "hop"] if first.hop_s else ["back end"]
     latency, load = [], []
     for case in report.cases:
-        setting = [case.backend, f"{case.hop_s:g} s"]
+        setting = [case.backend, f"{case.hop_s:g} s"] if case.hop_s else [case.backend]
         for stage, percentiles in case.latency_ms.items():
             latency.append([*setting, stage, *(f"{ms:.3f}" for ms in astuple(percentiles))])
         load.append([*setting, f"{case.cpu_flat_out:.3%}", f"{case.cpu_real_time:.3%}"])
@@ -30,12 +33,14 @@ def report_text(report: BenchReport) -> str:
     for backend, cost in report.startup.items():
         memory = f"{cost.peak_memory_mb:.0f} MB" if cost.peak_memory_mb else "not reported"
         startup.append([backend, f"{cost.cold_start_s:.2f} s", memory])
+    facts = {"model": report.model, "keywords": ", ".join(report.keywords), "audio": report.audio}
+    measured = "; ".join(f"{name}: {value}" for name, value in facts.items() if value)
     parts = [
-        f"{report.machine}\nModel: {report.model}; audio: {report.audio}",
-        "Latency per window, in milliseconds:",
-        table(["back end", "hop", "stage", "p50", "p95", "p99", "worst"], latency, labels=3),
+        f"{report.machine}\n{measured[0].upper()}{measured[1:]}",
+        f"Latency per {'window' if WHOLE in first.latency_ms else 'step'}, in milliseconds:",
+        table([*settings, "stage", "p50", "p95", "p99", "worst"], latency, len(settings) + 1),
         f"Share of one core, fed {CHUNK_S * 1000:g} ms at a time:",
-        table(["back end", "hop", "flat out", "real-time pace"], load, labels=2),
+        table([*settings, "flat out", "real-time pace"], load, len(settings)),
         "A new process:",
         table(["back end", "cold start", "peak memory"], startup),
     ]

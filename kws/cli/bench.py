@@ -2,23 +2,24 @@
 
 import argparse
 import json
-from dataclasses import asdict
 from pathlib import Path
 
 from kws.cli import options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_model(parser)
-    parser.add_argument(
+    options.add_spotting(parser)
+    # These two replace the usual options of those names.
+    cases = parser.add_argument_group("the cases to compare", conflict_handler="resolve")
+    cases.add_argument(
         "--hop",
         type=float,
         nargs="+",
         default=[0.5, 0.25, 0.1],
         metavar="SECONDS",
-        help="the hops to measure; default 0.5 0.25 0.1",
+        help="a model's hops to measure; default 0.5 0.25 0.1",
     )
-    parser.add_argument(
+    cases.add_argument(
         "--backend", choices=("litert", "onnx"), help="default: each that is installed"
     )
     parser.add_argument(
@@ -45,7 +46,9 @@ def run(args: argparse.Namespace) -> None:
 
         check_chart_name(args.chart)
     backends = [args.backend] if args.backend else installed_backends()
-    report = run_suite(args.model, backends, args.hop, args.seconds, args.input)
-    print(json.dumps(asdict(report)) if args.json else report_text(report))
+    report = run_suite(
+        options.spotter_arguments(args), backends, args.hop, args.seconds, args.input
+    )
+    print(json.dumps(report.as_json()) if args.json else report_text(report))
     if args.chart:
         draw_latency(report, args.chart)

@@ -29,21 +29,20 @@ def add_outputs(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from kws.evaluation import summary
-    from kws.evaluation.evaluation_set import EvaluationSet, Settings
+    from kws.evaluation.evaluation_set import EvaluationSet
     from kws.evaluation.measure import evaluate
-    from kws.model import Model
+    from kws.evaluation.settings import Settings
 
     if args.report:  # a missing extra or a bad folder should not show only after the work
         from kws.evaluation.report import save_report
 
         args.report.mkdir(parents=True, exist_ok=True)
-    model = Model.load(args.model)
-    hop_s = model.hop_s if args.hop is None else args.hop
-    evaluation = evaluate(
-        Settings(model, hop_s, args.sensitivity, args.backend),
-        EvaluationSet.find(args.data, args.speech, args.noise, args.rooms, args.split, model),
-    )
+    arguments = options.spotter_arguments(args)
+    settings = Settings.load(**arguments)
+    folders = args.data, args.speech, args.noise, args.rooms
+    evaluation = evaluate(settings, EvaluationSet.find(*folders, args.split, settings))
     print(json.dumps(summary.as_json(evaluation)) if args.json else summary.as_text(evaluation))
     if args.report:
-        title = f"{Path(args.model).name} on {args.data.resolve().name}"
+        names = [Path(name).name for name in arguments["model"]] + list(settings.keywords)
+        title = f"{', '.join(names) or 'default'} on {args.data.resolve().name}"
         save_report(evaluation, title, args.report / "index.html")

@@ -34,8 +34,16 @@ def clipped(slot: Floats, rng: np.random.Generator) -> Floats:
 
 
 def _word_power(slot: Floats) -> float:
+    slot = np.pad(slot, (0, max(0, _LOUDEST_SAMPLES + 1 - len(slot))))
     energy = np.cumsum(np.square(slot, dtype=np.float64))
     return float((energy[_LOUDEST_SAMPLES:] - energy[:-_LOUDEST_SAMPLES]).max()) / _LOUDEST_SAMPLES
+
+
+def levelled(samples: Floats) -> Floats:
+    """With its loudest 0.3 s at one level, 20 dB below full scale."""
+    scale = np.sqrt(_LEVELLED_POWER / max(_word_power(samples), _SILENT_POWER))
+    scaled: Floats = samples * np.float32(scale)
+    return scaled
 
 
 def noisy(noises: Sequence[Floats], snr_db: float) -> Condition:
@@ -58,12 +66,7 @@ def noisy(noises: Sequence[Floats], snr_db: float) -> Condition:
 def over_speech(speech: Sequence[Floats], snr_db: float) -> Condition:
     """Every word at one level, so that the speech behind them is steady, as a television's is."""
     add_speech = noisy(speech, snr_db)
-
-    def levelled(slot: Floats, rng: np.random.Generator) -> Floats:
-        scale = np.sqrt(_LEVELLED_POWER / max(_word_power(slot), _SILENT_POWER))
-        return add_speech(slot * np.float32(scale), rng)
-
-    return levelled
+    return lambda slot, rng: add_speech(levelled(slot), rng)
 
 
 def reverberant(rooms: Sequence[Floats]) -> Condition:

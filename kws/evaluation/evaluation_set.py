@@ -1,8 +1,9 @@
-"""The audio that a model is tried on, and the settings that it listens with."""
+"""The audio that a spotter is tried on."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from kws.arrays import Floats
@@ -12,27 +13,13 @@ from kws.data.corpus import TEST, Clip
 from kws.data.overlap import was_trained_on
 from kws.data.segments import Segment
 from kws.errors import KwsError
+from kws.evaluation.settings import Settings
 from kws.frontend import RATE_HZ
-from kws.model import Model
-from kws.smoothing import DEFAULT_SENSITIVITY
-from kws.spotter import Spotter
 
 log = logging.getLogger(__name__)
 
 _MOST_HELD_SAMPLES = 20 * 60 * RATE_HZ  # of noise
-
-
-@dataclass(frozen=True)
-class Settings:
-    model: Model
-    hop_s: float
-    sensitivity: float = DEFAULT_SENSITIVITY
-    backend: str = "litert"
-
-    def spotter(self) -> Spotter:
-        return Spotter(
-            self.model, hop=self.hop_s, sensitivity=self.sensitivity, backend=self.backend
-        )
+_SPOKEN_MARKS, _APOSTROPHES = "&%@#", "'\u2019"
 
 
 @dataclass(frozen=True)
@@ -41,6 +28,7 @@ class EvaluationSet:
     speech: list[Path]
     noises: list[Floats]
     rooms: list[Floats]
+    noise_files: list[Path]  # all that can be read, where `noises` is a sample
 
     @classmethod
     def find(
@@ -50,26 +38,28 @@ class EvaluationSet:
         noise: Path | None = None,
         rooms: Path | None = None,
         split: str = TEST,
-        model: Model | None = None,
+        settings: Settings | None = None,
     ) -> "EvaluationSet":
-        """Each folder's `split` part if it is split or trained `model`, and otherwise all of it."""
-        return cls(
-            _held_out(data, split, model),
-            corpus.part_of(speech, split) if speech else [],
-            _sounds(noise, split),
-            _sounds(rooms, split),
-        )
+        """Each folder's `split` part if it is split or trained a model, and otherwise all of it."""
+        clips = _held_out(data, split, settings)
+        speech_files = corpus.part_of(speech, split) if speech else []
+        noises, noise_files = _sounds(noise, split)
+        return cls(clips, speech_files, noises, _sounds(rooms, split)[0], noise_files)
 
     def running_speech(self) -> Iterator[Floats]:
         """Every file, as one stream, a block at a time."""
         return (block for _, block in self.speech_blocks())
 
     def speech_blocks(self) -> Iterator[tuple[Path, Floats]]:
-        for path in self.speech:
-            try:
-                yield from ((path, block) for block in stream_file(path))
-            except (KwsError, OSError) as error:
-                log.warning("skipped: %s", error)
+        return file_blocks(self.speech)
+
+
+def file_blocks(paths: Iterable[Path]) -> Iterator[tuple[Path, Floats]]:
+    for path in paths:
+        try:
+            yield from ((path, block) for block in stream_file(path))
+        except (KwsError, OSError) as error:
+            log.warning("skipped: %s", error)
 
 
 def sampled(
@@ -88,12 +78,38 @@ def sampled(
             number += 1
 
 
-def _held_out(data: Path, split: str, model: Model | None) -> list[Clip]:
-    found = corpus.find_clips(data)
+def relabelled(clips: Sequence[Clip], labels: Sequence[str]) -> list[Clip]:
+    """A folder counts for the label that has its words, whatever punctuation is between them."""
+    labels_by_words: dict[tuple[str, ...], list[str]] = {}
+    for label in labels:
+        labels_by_words.setdefault(_words(label), []).append(label)
+    names = {}
+    for word in {clip.word for clip in clips} - set(labels):
+        names[word], *others = labels_by_words.get(_words(word), [word])
+        if others:
+            raise KwsError(
+                f"the folder {word!r} may be {names[word]!r} or {others[0]!r}: "
+                "name it exactly as one of them"
+            )
+    return [replace(clip, word=names.get(clip.word, clip.word)) for clip in clips]
+
+
+def _words(name: str) -> tuple[str, ...]:
+    def separates(character: str) -> bool:
+        return unicodedata.category(character)[0] == "P" and character not in _SPOKEN_MARKS
+
+    spaced = "".join(" " if separates(c) else c for c in name if c not in _APOSTROPHES)
+    return tuple(spaced.split()) or (name,)
+
+
+def _held_out(data: Path, split: str, settings: Settings | None) -> list[Clip]:
+    found = relabelled(corpus.find_clips(data), settings.spotter.labels if settings else ())
     clips = [clip for clip in found if clip.split == split or not clip.official]
     if not clips:
         raise KwsError(f"{data} holds no {split} clip: try another --split")
-    if model and was_trained_on(model, clips):
+    for model in settings.models if settings else ():
+        if not was_trained_on(model, clips):
+            continue
         clips = [clip for clip in clips if clip.split == split]
         if not clips or was_trained_on(model, clips):
             raise KwsError(
@@ -105,19 +121,24 @@ def _held_out(data: Path, split: str, model: Model | None) -> list[Clip]:
     return clips
 
 
-def _sounds(folder: Path | None, split: str) -> list[Floats]:
+def _sounds(folder: Path | None, split: str) -> tuple[list[Floats], list[Path]]:
+    """A sample of the folder's audio, and the files that could be read."""
     if folder is None:
-        return []
-    pieces = (
-        piece
-        for path in corpus.part_of(folder, split)
-        for number, piece in enumerate(Segment(path).pieces())
-        if number == 0 or len(piece) >= RATE_HZ  # a scrap from a file's end would loop as a buzz
-    )
+        return [], []
+    files = []
+
+    def pieces() -> Iterator[Floats]:
+        for path in corpus.part_of(folder, split):
+            for number, piece in enumerate(Segment(path).pieces()):
+                if number == 0:
+                    files.append(path)
+                if number == 0 or len(piece) >= RATE_HZ:  # a scrap would loop as a buzz
+                    yield piece
+
     sounds: list[Floats] = []
-    for _ in sampled(pieces, sounds, lambda: sum(map(len, sounds)) > _MOST_HELD_SAMPLES):
+    for _ in sampled(pieces(), sounds, lambda: sum(map(len, sounds)) > _MOST_HELD_SAMPLES):
         pass
     # A silent file would pass off quiet recall as noisy, or erase the word in its room.
     if not sounds:
         raise KwsError(f"{folder} has no sound that can be read: give a folder of audio files")
-    return sounds
+    return sounds, files

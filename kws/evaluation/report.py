@@ -1,5 +1,6 @@
 """The page that `kws evaluate --report` writes."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -9,19 +10,31 @@ from kws.evaluation import confusion, excerpts, page, summary, sweeps
 from kws.evaluation.charts import BLUE, RED, chart, error_bars
 from kws.evaluation.measure import Evaluation
 from kws.evaluation.page import Html, beside, section, tag
+from kws.evaluation.settings import Settings
 from kws.evaluation.summary import HEADINGS, Metric
 
 _WORST = 10
 
 
 def save_report(evaluation: Evaluation, title: str, path: Path) -> None:
-    settings = evaluation.settings
-    lead = (
-        f"The int8 network through {settings.backend}, at a hop of {settings.hop_s:g} s and a "
-        f"sensitivity of {settings.sensitivity:g}. Ranges are 95% confidence intervals."
-    )
     sections = (_headlines, _trade_off, _commands, _noise, _speakers, _clips, _errors)
-    page.save(path, title, lead, *(make(evaluation) for make in sections))
+    page.save(path, title, _lead(evaluation.settings), *(make(evaluation) for make in sections))
+
+
+def _lead(settings: Settings) -> str:
+    networks = "networks" if len(settings.models) + bool(settings.keywords) > 1 else "network"
+    hop = f"a hop of {settings.hop_s:g} s and " if settings.window_hop_s else ""
+    if isinstance(settings.sensitivity, Mapping):
+        each = ", ".join(
+            f"{value:g}" if word == "*" else f"{value:g} for {word}"
+            for word, value in settings.sensitivity.items()
+        )
+    else:
+        each = f"{settings.sensitivity:g}"
+    return (
+        f"The int8 {networks} through {settings.backend}, at {hop}a sensitivity of {each}. "
+        "Ranges are 95% confidence intervals."
+    )
 
 
 def _table(subject: str, metrics: list[Metric]) -> Html:
@@ -41,7 +54,7 @@ def _trade_off(evaluation: Evaluation) -> Html:
     if not evaluation.speech_hours:
         return section(title, "Not measured: give running speech with --speech.")
     points = sweeps.by_sensitivity(evaluation)
-    chosen = points[evaluation.settings.sensitivity]
+    chosen = sweeps.as_evaluated(evaluation)
 
     def draw(axes: Axes) -> None:
         rates = [point.false_accepts_per_hour.value for point in points.values()]
@@ -138,7 +151,9 @@ def _speakers(evaluation: Evaluation) -> Html:
 
 
 def _clips(evaluation: Evaluation) -> Html:
-    labels = evaluation.settings.model.labels
+    if not (model := evaluation.settings.only_model):
+        return Html()
+    labels = model.labels
     counts = np.zeros((len(labels), len(labels)), np.int64)
     for guess in evaluation.guesses:
         counts[labels.index(guess.truth), labels.index(guess.label)] += 1
@@ -155,7 +170,8 @@ def _errors(evaluation: Evaluation) -> Html:
         for source, truth, label, score, samples in excerpts.worst(evaluation, _WORST)
     ]
     if not rows:
-        return section("Worst errors", "No clip was labelled wrongly, and nothing fired on speech.")
+        clips = "No clip was labelled wrongly, and nothing" if evaluation.guesses else "Nothing"
+        return section("Worst errors", f"{clips} fired on speech.")
     return section(
         "Worst errors",
         "The mistakes that the model was surest of. Whoever gets this page can hear them.",

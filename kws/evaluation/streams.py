@@ -1,13 +1,14 @@
 """Recall, extras and delay: clips in a row, through the real `Spotter`."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from kws.arrays import Floats
 from kws.data.corpus import Clip, readable
 from kws.evaluation.conditions import Condition, quiet
+from kws.evaluation.contexts import Context, as_recorded
 from kws.events import Detection
 from kws.frontend import RATE_HZ
 from kws.spotter import Spotter
@@ -38,18 +39,26 @@ class Outcome:
 class WordStream:
     """Clips with 1 to 1.5 s between them, so 1 s clips start 2 to 2.5 s apart, at any phase."""
 
-    def __init__(self, clips: Sequence[Clip], condition: Condition = quiet, seed: int = 0) -> None:
-        self._clips, self._condition, self._seed = clips, condition, seed
+    def __init__(
+        self,
+        clips: Sequence[Clip],
+        condition: Condition = quiet,
+        seed: int = 0,
+        context: Context = as_recorded,
+    ) -> None:
+        self._clips, self._condition, self._seed, self._context = clips, condition, seed, context
         self.spoken: list[Spoken] = []  # filled as the audio is made
 
     def __iter__(self) -> Iterator[Floats]:
         timing, chance = (np.random.default_rng([self._seed, use]) for use in range(2))
         clips = [self._clips[index] for index in timing.permutation(len(self._clips))]
         self.spoken, position = [], 0
-        for index, samples in readable(clip.path for clip in clips):
+        for index, recording in readable(clip.path for clip in clips):
+            lead, word, trail = self._context(recording, chance)
+            samples = np.concatenate([lead, word, trail])
             before = RATE_HZ // 2
             after = int(timing.uniform(0.5, 1) * RATE_HZ) + max(0, RATE_HZ - len(samples))
-            marks = position + before + np.array([0, len(samples), word_end(samples)])
+            marks = position + before + len(lead) + np.array([0, len(word), word_end(word)])
             self.spoken.append(Spoken(clips[index], *(marks / RATE_HZ).tolist()))
             position += before + len(samples) + after
             yield self._condition(np.pad(samples, (before, after)), chance)
@@ -92,3 +101,26 @@ def match(spoken: list[Spoken], detections: Sequence[Detection]) -> Outcome:
 def recall(spotter: Spotter, stream: WordStream) -> Outcome:
     detections, _ = listen(spotter, stream)
     return match(stream.spoken, detections)
+
+
+def recall_apart(spotter: Spotter, stream: WordStream, seed: int = 0) -> Outcome:
+    """As `recall`, but each word is heard afresh: the speech around one cannot deafen the next."""
+    rng, position, detections = np.random.default_rng(seed), 0, []
+    for slot in stream:
+        phase = int(rng.integers(RATE_HZ // 2))  # to the hop
+        found, _ = listen(spotter, [np.pad(slot, (phase, 0))])
+        detections += [replace(one, time=one.time + (position - phase) / RATE_HZ) for one in found]
+        position += len(slot)
+    return match(stream.spoken, detections)
+
+
+def words_that_fire(spotter: Spotter, stream: WordStream) -> int:
+    """How many of the stream's words are followed by any event before the next one starts."""
+    detections, _ = listen(spotter, stream)
+    starts_s = [word.start_s for word in stream.spoken[1:]]
+    return len(set(np.searchsorted(starts_s, [found.time for found in detections], "right")))
+
+
+def sample(clips: Sequence[Clip], most: int, seed: int = 0) -> list[Clip]:
+    chosen = np.random.default_rng(seed).permutation(len(clips))[:most]
+    return [clips[index] for index in sorted(chosen)]

@@ -16,7 +16,11 @@ _CONDITIONS = {
     "noisy": f"recall in noise at {NOISY_SNR_DB} dB",
     "room": "recall in rooms",
     "over_talk": f"recall over speech at {SPEECH_SNR_DB} dB",
+    "mid_sentence": "recall mid-sentence",
+    "word_attached": "recall with a word attached",
+    "after_sentence": "recall after a sentence",
 }
+_PER_HOUR = "{:.2f}", "{:,} in {:.2f} h"
 HEADINGS = ("measure", "value", "95% interval", "count")
 
 
@@ -47,31 +51,35 @@ def recall_by(outcome: Outcome, key: Callable[[Clip], str]) -> dict[str, Estimat
 def headlines(evaluation: Evaluation) -> Iterator[tuple[str, Metric]]:
     """Each figure that could be measured, after its name in JSON."""
     guesses, quiet = evaluation.guesses, evaluation.quiet
-    right = sum(guess.label == guess.truth for guess in guesses)
-    yield "clip_accuracy", Metric("clip accuracy", share(right, len(guesses)), "{:.2%}")
+    if guesses:
+        right = sum(guess.label == guess.truth for guess in guesses)
+        yield "clip_accuracy", Metric("clip accuracy", share(right, len(guesses)), "{:.2%}")
     yield "recall", Metric("recall", recall_of(quiet))
     extras = rate(quiet.extras, len(quiet.spoken))
     yield "extras", Metric("extras", extras, "{:.2%}", "{:,} in {:,} words")
     if per_hour := evaluation.false_accept_rate:
-        metric = Metric("false accepts an hour", per_hour, "{:.2f}", "{:,} in {:.2f} h")
-        yield "false_accepts_per_hour", metric
+        yield "false_accepts_per_hour", Metric("false accepts an hour", per_hour, *_PER_HOUR)
     if quiet.caught:
         delay = middle(quiet.caught, len(quiet.spoken))
         yield "median_delay_s", Metric("median delay", delay, "{:.2f} s")
     for name, outcome in evaluation.harder.items():
         yield f"recall_{name}", Metric(_CONDITIONS[name], recall_of(outcome))
+    if fired := evaluation.other_words:
+        yield "other_words", Metric("other words that fire", fired)
+    if per_hour := evaluation.sound_events:
+        yield "sound_events_per_hour", Metric("events an hour on sounds", per_hour, *_PER_HOUR)
 
 
 def by_command(evaluation: Evaluation) -> list[Metric]:
     found = recall_by(evaluation.quiet, lambda clip: clip.word)
-    keywords = evaluation.settings.model.keywords
+    keywords = evaluation.settings.spotter.labels
     return [Metric(word, found[word]) for word in keywords if word in found]
 
 
 def as_json(evaluation: Evaluation) -> dict[str, Any]:
     settings = evaluation.settings
     return {
-        "hop_s": settings.hop_s,
+        **({"hop_s": settings.hop_s} if settings.window_hop_s else {}),
         "sensitivity": settings.sensitivity,
         "backend": settings.backend,
         **{name: asdict(metric.estimate) for name, metric in headlines(evaluation)},

@@ -1,6 +1,8 @@
 """Recall as the sensitivity or the noise changes."""
 
 import logging
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from kws.evaluation import conditions, streams
@@ -9,6 +11,7 @@ from kws.evaluation.measure import NOISY_SNR_DB, Evaluation
 from kws.evaluation.replay import trace_scores
 from kws.evaluation.streams import WordStream
 from kws.evaluation.summary import recall_of
+from kws.model import Model
 
 log = logging.getLogger(__name__)
 
@@ -22,12 +25,38 @@ class OperatingPoint(NamedTuple):
 
 
 def by_sensitivity(evaluation: Evaluation) -> dict[float, OperatingPoint]:
+    """With every word at the same sensitivity."""
+    settings = evaluation.settings
+    own = set() if isinstance(settings.sensitivity, Mapping) else {settings.sensitivity}
+    if model := settings.only_model:
+        return _replayed(evaluation, model, sorted({*_SENSITIVITIES, *own}))
+    return {value: _streamed(evaluation, value) for value in sorted({*_SENSITIVITIES[::2], *own})}
+
+
+def as_evaluated(evaluation: Evaluation) -> OperatingPoint:
+    per_hour = rate(len(evaluation.false_accepts), evaluation.speech_hours)
+    return OperatingPoint(recall_of(evaluation.quiet), per_hour)
+
+
+def _streamed(evaluation: Evaluation, sensitivity: float) -> OperatingPoint:
+    if sensitivity == evaluation.settings.sensitivity:
+        return as_evaluated(evaluation)
+    log.info("streaming at a sensitivity of %g", sensitivity)
+    spotter = replace(evaluation.settings, sensitivity=sensitivity).spotter
+    outcome = streams.recall(spotter, WordStream(evaluation.commands))
+    events, hours = streams.listen(spotter, evaluation.evaluation_set.running_speech())
+    return OperatingPoint(recall_of(outcome), rate(len(events), hours))
+
+
+def _replayed(
+    evaluation: Evaluation, model: Model, sensitivities: list[float]
+) -> dict[float, OperatingPoint]:
     """The audio is scanned once, and only the smoothing is run again."""
     log.info("replaying at other sensitivities")
-    settings, model = evaluation.settings, evaluation.settings.model
+    settings = evaluation.settings
     stream = WordStream(evaluation.commands)
     words, speech = (
-        trace_scores(model, audio, settings.hop_s, settings.backend)
+        trace_scores(model, audio, settings.hop_s or model.hop_s, settings.backend)
         for audio in (stream, evaluation.evaluation_set.running_speech())
     )
 
@@ -37,12 +66,12 @@ def by_sensitivity(evaluation: Evaluation) -> dict[float, OperatingPoint]:
         events = len(speech.detections(model.keywords, smoothing))
         return OperatingPoint(recall_of(outcome), rate(events, evaluation.speech_hours))
 
-    return {value: at(value) for value in sorted({*_SENSITIVITIES, settings.sensitivity})}
+    return {value: at(value) for value in sensitivities}
 
 
 def by_noise_level(evaluation: Evaluation) -> dict[int, Estimate]:
     log.info("streaming at other noise levels")
-    spotter = evaluation.settings.spotter()
+    spotter = evaluation.settings.spotter
 
     def at(snr_db: int) -> Estimate:
         if snr_db == NOISY_SNR_DB:

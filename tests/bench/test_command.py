@@ -37,6 +37,28 @@ def test_json_holds_every_measure_for_each_back_end_and_hop():
     assert {"cpu", "governor", "throttling"} <= set(report["machine"])
 
 
+def test_typed_keywords_have_steps_and_no_hops(tmp_path):
+    typed = ("bench", "--keyword", "hey toaster", "--seconds=0.1", "--backend=litert")
+    report = json.loads(run_kws(*typed, "--sensitivity=hey toaster=0.7", "--json").stdout)
+
+    (case,) = report["cases"]
+    assert report["keywords"] == ["hey toaster"]
+    assert "model" not in report and "hop_s" not in case
+    assert list(case["latency_ms"]) == ["whole step"]
+    assert report["startup"]["litert"]["cold_start_s"] > 0
+
+    text = run_kws(*typed, "--chart", tmp_path / "latency.png").stdout
+    assert "Keywords: hey toaster" in text and "hop" not in text
+    assert (tmp_path / "latency.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_model_and_a_keyword_are_measured_together():
+    done = run_kws(*QUICK, "--keyword=hey toaster", "--hop=0.5", "--backend=litert")
+
+    assert "Model: tiny; keywords: hey toaster" in done.stdout
+    assert "| 0.5 s | whole step" in done.stdout
+
+
 def test_the_base_install_prints_tables():
     done = run_without_extras(*QUICK, "--hop", "0.5")
 
@@ -66,6 +88,7 @@ def test_a_short_recording_serves_and_a_chart_is_drawn(tmp_path):
         (["--hop", "0.5", "2"], "hop of 2 s"),
         (["--seconds", "1e9"], "at most 600"),
         (["--model", "absent.kws"], "absent.kws"),
+        (["--keyword", "?!"], "nothing to pronounce"),
         (["--input", "absent.wav"], "absent.wav"),
         (["--input", "empty.wav"], "empty.wav"),
         (["--chart", "latency.txt"], ".png"),

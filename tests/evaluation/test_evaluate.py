@@ -19,9 +19,10 @@ from kws.data.corpus import find_clips
 from kws.data.overlap import training_digests
 from kws.evaluation import summary, sweeps
 from kws.evaluation.curves import save_curves
-from kws.evaluation.evaluation_set import EvaluationSet, Settings
+from kws.evaluation.evaluation_set import EvaluationSet
 from kws.evaluation.measure import evaluate
 from kws.evaluation.report import save_report
+from kws.evaluation.settings import Settings
 
 WORDS = ("yes", "no", "left", "right", "stop", "down")
 MARKUP = "<script>$x^$&"
@@ -53,7 +54,7 @@ def evaluation(audio):
     evaluation_set = EvaluationSet.find(
         *(audio / name for name in ("words", "speech", "noise", "rooms"))
     )
-    return evaluate(Settings(Model.load(), 0.5, sensitivity=0.9), evaluation_set)
+    return evaluate(Settings([Model.load()], hop_s=0.5, sensitivity=0.9), evaluation_set)
 
 
 def embedded(page, media_type):
@@ -73,6 +74,16 @@ def test_every_clip_and_second_is_counted(evaluation):
     per_hour = figures["false_accepts_per_hour"]
     assert per_hour["value"] == pytest.approx(per_hour["count"] * 3600 / 18)
     assert per_hour["count"] > 0
+
+
+def test_other_words_and_sounds_count_what_fires_on_them(audio, tmp_path):
+    words = shutil.copytree(audio / "words", tmp_path / "words")
+    write(words / "misfiled" / "faint.wav", np.r_[say("yes"), np.zeros(3000)] / 50)
+    folders = EvaluationSet.find(words, noise=audio / "speech")
+    figures = summary.as_json(evaluate(Settings([Model.load()], sensitivity=0.9), folders))
+    assert (figures["other_words"]["count"], figures["other_words"]["total"]) == (1, 2)
+    assert figures["sound_events_per_hour"]["total"] == pytest.approx(18 / 3600)
+    assert len(WORDS) / 2 < figures["sound_events_per_hour"]["count"] <= len(WORDS)
 
 
 def test_replay_equals_the_spotter_at_each_sensitivity(evaluation):
@@ -125,7 +136,7 @@ def test_a_model_is_not_scored_on_the_clips_that_trained_it(tmp_path):
         model = replace(
             Model.load("tiny"), provenance={"training_digests": training_digests(taught)}
         )
-        return EvaluationSet.find(tmp_path, model=model).clips
+        return EvaluationSet.find(tmp_path, settings=Settings([Model.load(), model])).clips
 
     assert scored([]) == clips
     test = [clip for clip in clips if clip.split == "test"]
@@ -151,8 +162,11 @@ def test_unreadable_files_are_named_once_and_left_out(audio, tmp_path):
     root = shutil.copytree(audio, tmp_path / "audio")
     (root / "words" / "no" / "torn.wav").write_text("not audio")
     (root / "speech" / "ripped.wav").write_text("not audio")
-    done = run_kws("evaluate", root / "words", "--speech", root / "speech")
-    assert done.stderr.count("cannot read") == 2
+    (root / "noise" / "cut.wav").write_text("not audio")
+    done = run_kws(
+        "evaluate", root / "words", "--speech", root / "speech", "--noise", root / "noise"
+    )
+    assert done.stderr.count("cannot read") == 3
     assert re.search(r"^recall .* of 13$", done.stdout, re.MULTILINE)
 
 

@@ -1,0 +1,54 @@
+"""What is listened for, and how."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from kws.model import Model
+from kws.smoothing import DEFAULT_SENSITIVITY
+from kws.spotter import Spotter
+
+
+@dataclass(frozen=True)
+class Settings:
+    models: Sequence[Model] = ()
+    keywords: Sequence[str] = ()
+    hop_s: float | None = None
+    sensitivity: float | Mapping[str, float] = DEFAULT_SENSITIVITY
+    backend: str = "litert"
+
+    @classmethod
+    def load(
+        cls,
+        model: Sequence[str],
+        keywords: Sequence[str],
+        hop: float | None,
+        sensitivity: Mapping[str, float],
+        backend: str,
+    ) -> "Settings":
+        """From the arguments of `Spotter`, as the command line gives them."""
+        models = [Model.load(name) for name in model or ([] if keywords else ["default"])]
+        if hop is None and len(models) == 1 and not keywords:
+            hop = models[0].hop_s
+        by_word = {"*": DEFAULT_SENSITIVITY, **sensitivity}
+        return cls(models, keywords, hop, by_word if len(by_word) > 1 else by_word["*"], backend)
+
+    @property
+    def only_model(self) -> Model | None:
+        """The model, if nothing else listens: only then has a clip one likeliest label."""
+        return self.models[0] if len(self.models) == 1 and not self.keywords else None
+
+    @property
+    def window_hop_s(self) -> float | None:
+        """Typed keywords have no hop, and several models may each have their own."""
+        return self.hop_s if self.models else None
+
+    @cached_property
+    def spotter(self) -> Spotter:
+        return Spotter(
+            self.models,
+            keywords=self.keywords,
+            hop=self.hop_s,
+            sensitivity=self.sensitivity,
+            backend=self.backend,
+        )
