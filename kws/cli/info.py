@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from collections.abc import Iterator
 from typing import Any
 
 from kws.cli import options
@@ -10,17 +11,40 @@ from kws.cli import options
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", nargs="?", metavar="M", help="the same as --model M")
     options.add_model(parser)
+    parser.set_defaults(model=None)
+    parser.add_argument(
+        "--keyword",
+        action="append",
+        default=[],
+        metavar="TEXT",
+        help="show how a typed keyword is pronounced; may be repeated",
+    )
     options.add_json(parser)
 
 
 def run(args: argparse.Namespace) -> None:
+    facts: dict[str, Any] = {}
+    rows: list[tuple[str, str]] = []
+    if (name := args.name or args.model) is not None or not args.keyword:
+        facts |= _model_facts("default" if name is None else name)
+        rows += _model_rows(facts).items()
+    if args.keyword:
+        from kws.phones.description import describe
+
+        facts |= describe(args.keyword)
+        rows += _keyword_rows(facts)
+    lines = (f"{name:12}{value}".replace("\n", "\n" + " " * 12) for name, value in rows)
+    print(json.dumps(facts) if args.json else "\n".join(lines))
+
+
+def _model_facts(name: str) -> dict[str, Any]:
     from kws.backends import open_network
     from kws.frontend import RATE_HZ
     from kws.model import Model
 
-    model = Model.load(args.name or args.model)
+    model = Model.load(name)
     open_network(model)  # refuses a damaged one
-    facts = {
+    return {
         "labels": model.labels,
         "thresholds": dict(zip(model.keywords, model.smoothing.thresholds, strict=True)),
         "calm_threshold": model.smoothing.quiet_threshold,
@@ -30,10 +54,9 @@ def run(args: argparse.Namespace) -> None:
         "hop_s": model.hop_s,
         "provenance": model.provenance,
     }
-    print(json.dumps(facts) if args.json else _as_text(facts))
 
 
-def _as_text(facts: dict[str, Any]) -> str:
+def _model_rows(facts: dict[str, Any]) -> dict[str, str]:
     provenance = facts["provenance"]
     rows = {
         "keywords": ", ".join(f"{word} ({at:.2f})" for word, at in facts["thresholds"].items()),
@@ -52,5 +75,21 @@ def _as_text(facts: dict[str, Any]) -> str:
         text = "for {false_accepts_per_hour:g} false accepts an hour; {events} in {hours:.2f} h"
         rows["thresholds"] = text.format(**evidence)
     if credits := provenance.get("credits"):
-        rows["credits"] = "\n            ".join(credits)
-    return "\n".join(f"{name:12}{value}" for name, value in rows.items())
+        rows["credits"] = "\n".join(credits)
+    return rows
+
+
+def _keyword_rows(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for keyword in facts["typed_keywords"]:
+        yield "keyword", keyword["label"]
+        yield (
+            "guessed as" if keyword["guessed"] else "said as",
+            "\n".join(keyword["pronunciations"]),
+        )
+    for line in facts["advice"]:
+        yield "advice", line
+    network = facts["phone_network"]
+    text = "int8, {weight_bytes:,} bytes of weights, {macs_per_s:,} MACs a second"
+    yield "network", text.format(**network)
+    if network["credits"]:
+        yield "credits", "\n".join(network["credits"])
