@@ -8,35 +8,50 @@ engines.py NAME AUDIO [CLOCK]   for each line "START END" on stdin, feeds those 
 
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 RATE_HZ = 16_000
+TYPED = (
+    "hey computer",
+    "turn on the lights",
+    "turn off the lights",
+    "volume up",
+    "volume down",
+    "play some music",
+    "set a timer",
+    "what time is it",
+    "open the garage",
+    "good morning",
+)
 
 
 class Engine(NamedTuple):
-    feed: Callable[[Any], object]
+    feed: Callable[[Any], Any]
     prepare: Callable[[Any], object] = np.asarray  # int16 to what `feed` takes; never timed
     chunk_samples: int = 1280
 
 
-def spotter(model: str = "default", hop: float | None = None, **feeding: Any) -> Engine:
+def spotter(
+    model: str | None = None, hop: float | None = None, keywords: Sequence[str] = (), **feeding: Any
+) -> Engine:
     import kws
 
-    return Engine(kws.Spotter(model, hop=hop).feed, **feeding)
+    return Engine(kws.Spotter(model, keywords=keywords, hop=hop).feed, **feeding)
 
 
-def micro_wakeword() -> Engine:
+def micro_wakeword(word: str = "okay_nabu") -> Engine:
+    """Its `feed` returns the words heard."""
     from pymicro_wakeword import MicroWakeWord, MicroWakeWordFeatures, Model
 
-    detector, features = MicroWakeWord.from_builtin(Model.OKAY_NABU), MicroWakeWordFeatures()
+    detector, features = MicroWakeWord.from_builtin(Model(word)), MicroWakeWordFeatures()
 
-    def feed(chunk: bytes) -> None:
-        for frame in features.process_streaming(chunk):
-            detector.process_streaming(frame)
+    def feed(chunk: bytes) -> list[str]:
+        frames = features.process_streaming(chunk)
+        return [word for frame in frames if detector.process_streaming(frame)]
 
     return Engine(feed, np.ndarray.tobytes)
 
@@ -47,17 +62,37 @@ def open_wakeword() -> Engine:
     return Engine(openwakeword.Model([openwakeword.models["alexa"]["model_path"]]).predict)
 
 
-def pocket_sphinx() -> Engine:
+def sphinx_decoder(thresholds: dict[str, float], phones: dict[str, str]) -> Any:
+    """In keyphrase mode. `phones` pronounces the words that its dictionary may lack."""
+    from tempfile import NamedTemporaryFile
+
     from pocketsphinx import Decoder
 
-    decoder = Decoder(keyphrase="hey computer", kws_threshold=1e-20, loglevel="FATAL")
+    decoder = Decoder(lm=None, loglevel="FATAL")
+    for word, sounds in phones.items():
+        if decoder.lookup_word(word) is None:
+            decoder.add_word(word, sounds)
+    with NamedTemporaryFile("w") as file:
+        file.writelines(f"{phrase}/{threshold:e}/\n" for phrase, threshold in thresholds.items())
+        file.flush()
+        decoder.add_kws("phrases", file.name)
+    decoder.activate_search("phrases")
+    return decoder
+
+
+def pocket_sphinx(thresholds: dict[str, float], phones: dict[str, str]) -> Engine:
+    """Its `feed` returns the phrases heard."""
+    decoder = sphinx_decoder(thresholds, phones)
     decoder.start_utt()
 
-    def feed(chunk: bytes) -> None:
+    def feed(chunk: bytes) -> list[str]:
         decoder.process_raw(chunk)
-        if decoder.hyp():
-            decoder.end_utt()
-            decoder.start_utt()
+        if not decoder.hyp():
+            return []
+        heard = [segment.word for segment in decoder.seg()]
+        decoder.end_utt()
+        decoder.start_utt()
+        return heard
 
     return Engine(feed, np.ndarray.tobytes)
 
@@ -96,11 +131,13 @@ ENGINES: dict[str, Callable[[], Engine]] = {
     "kws": spotter,
     "kws, hop 0.1": partial(spotter, hop=0.1),
     "kws, tiny": partial(spotter, "tiny"),
+    "kws, 1 typed keyword": partial(spotter, keywords=TYPED[:1]),
+    "kws, 10 typed keywords": partial(spotter, keywords=TYPED),
     "kws, 10 ms chunks": partial(spotter, chunk_samples=160),
     "kws, 10 ms float chunks": partial(spotter, prepare=as_floats, chunk_samples=160),
     "pymicro-wakeword": micro_wakeword,
     "openwakeword": open_wakeword,
-    "pocketsphinx": pocket_sphinx,
+    "pocketsphinx": partial(pocket_sphinx, {TYPED[0]: 1e-20}, {}),
     "librosa and Keras": naive,
 }
 

@@ -18,7 +18,7 @@ from statistics import median
 
 import numpy as np
 import soundfile
-from engines import ENGINES
+from engines import ENGINES, TYPED
 from environments import python_for
 from peers_chart import draw_comparison
 from running_speech import add_speech_option, running_speech
@@ -34,7 +34,13 @@ sys.path.append(str(ROOT / "tests"))
 from rigs.microphones import PulseMicrophone  # noqa: E402
 
 PEER, NAIVE, BARE = "pymicro-wakeword", "librosa and Keras", "bare LiteRT script"
-LISTEN_OPTIONS = {"kws": [], "kws, hop 0.1": ["--hop=0.1"], "kws, tiny": ["--model=tiny"]}
+LISTEN_OPTIONS = {
+    "kws": [],
+    "kws, hop 0.1": ["--hop=0.1"],
+    "kws, tiny": ["--model=tiny"],
+    "kws, 1 typed keyword": [f"--keyword={TYPED[0]}"],
+    "kws, 10 typed keywords": [f"--keyword={text}" for text in TYPED],
+}
 LISTENERS = (*LISTEN_OPTIONS, PEER, "openwakeword", "pocketsphinx", NAIVE)
 ROUND_S = 20  # of speech, flat out
 SETTLE_S = 1.0
@@ -118,16 +124,16 @@ def scheduled(pid: int) -> np.ndarray:
     return np.array([cpu_ns / 1e9, turns])
 
 
-def measure_flat_out(audio: Path, rounds: int) -> dict[str, float]:
+def measure_flat_out(engines: Sequence[str], audio: Path, rounds: int) -> dict[str, float]:
     """CPU share. The engines take turns, so that a slow spell of the machine slows them all."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    used_ns = dict.fromkeys(ENGINES, 0)
+    used_ns = dict.fromkeys(engines, 0)
     with ExitStack() as stack:
         workers = {
             engine: stack.enter_context(
                 running([*engine_command(engine), audio], dict(os.environ), **pipes)
             )
-            for engine in ENGINES
+            for engine in engines
         }
         for number in range(rounds + 1):
             for engine, worker in workers.items():
@@ -155,9 +161,9 @@ def measure_live(engine: str, microphone: PulseMicrophone, speech: np.ndarray) -
 
 
 def measure_listeners(
-    microphone: PulseMicrophone, speech: np.ndarray, workload: Workload
+    engines: Sequence[str], microphone: PulseMicrophone, speech: np.ndarray, workload: Workload
 ) -> dict[str, Live]:
-    runs = {engine: [] for engine in LISTENERS}
+    runs = {engine: [] for engine in engines if engine in LISTENERS}
     for piece in np.array_split(speech, workload.live_rounds):
         for engine, found in runs.items():
             heard = piece[: round((SETTLE_S + workload.live_s) * RATE_HZ)]
@@ -236,7 +242,15 @@ def main() -> None:
     add_speech_option(parser)
     parser.add_argument("--chart", type=Path, default=ROOT / "docs/performance.svg", metavar="SVG")
     parser.add_argument("--quick", action="store_true", help="a short, rough run with no chart")
+    parser.add_argument(
+        "--engines",
+        nargs="+",
+        choices=ENGINES,
+        metavar="NAME",
+        help=f"only these rows of the table, and no chart: {'; '.join(ENGINES)}",
+    )
     args = parser.parse_args()
+    engines = args.engines or list(ENGINES)
     workload = Workload(2, 1, 3, 3, 1) if args.quick else Workload()
 
     speech = running_speech(args.speech, (workload.flat_out_rounds + 1) * ROUND_S)
@@ -244,10 +258,13 @@ def main() -> None:
         scratch = Path(folder)
         speech.tofile(scratch / "speech.raw")
         print("flat out", file=sys.stderr)
-        flat_out = measure_flat_out(scratch / "speech.raw", workload.flat_out_rounds)
+        flat_out = measure_flat_out(engines, scratch / "speech.raw", workload.flat_out_rounds)
         print("on the microphone", file=sys.stderr)
         with PulseMicrophone() as microphone:
-            live = measure_listeners(microphone, speech, workload)
+            live = measure_listeners(engines, microphone, speech, workload)
+            if args.engines:
+                print(describe_machine(), comparison_table(flat_out, live), sep="\n\n")
+                return
             start_s = measure_start(microphone, scratch, workload.start_rounds)
             bare_mb = measure_memory(bare_command(scratch), microphone)
             opened_mb = measure_memory(bare_command(scratch, OPEN_MICROPHONE), microphone)

@@ -11,8 +11,9 @@ STYLE = {"svg.hashsalt": "kws", "svg.fonttype": "none", "text.color": INK, "font
 
 def draw_comparison(panels: dict[str, dict[str, float]], caption: str, path: Path) -> None:
     """A panel of bars for each measure, from shares of a core by engine."""
+    rows = max(map(len, panels.values()))
     with matplotlib.rc_context(STYLE):
-        figure = Figure(figsize=(8, 3), layout="constrained")
+        figure = Figure(figsize=(8, 0.9 + 0.3 * rows), layout="constrained")
         for axes, (title, shares) in zip(
             figure.subplots(ncols=len(panels), sharey=True), panels.items(), strict=True
         ):

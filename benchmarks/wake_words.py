@@ -4,7 +4,6 @@ DATA holds wake_words/, speech/ and noise/, each with train/ and test/. Prints a
 """
 
 import argparse
-import json
 import subprocess
 import sys
 import tempfile
@@ -15,33 +14,14 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from environments import python_for
+from peer_events import micro_wakeword_hears
 
 from kws import Detection, Spotter
 from kws.data import corpus
 from kws.evaluation import conditions, streams
 from kws.frontend import RATE_HZ
 
-# Reads 16-bit audio from standard input, and prints the time of each event.
-PEER = """
-import sys
-from pymicro_wakeword import MicroWakeWord, MicroWakeWordFeatures, Model
-detector, features = MicroWakeWord.from_builtin(Model.ALEXA), MicroWakeWordFeatures()
-time_s, last_s = 0, -9
-while chunk := sys.stdin.buffer.read(2560):
-    time_s += len(chunk) / 32000
-    for frame in features.process_streaming(chunk):
-        if detector.process_streaming(frame) and time_s - last_s > 1.5:
-            print(last_s := time_s)
-"""
 Hear = Callable[[Iterable[np.ndarray]], list[Detection]]
-
-
-def peer_hears(audio: Iterable[np.ndarray]) -> list[Detection]:
-    pcm = b"".join((block * 32767).clip(-32768, 32767).astype("<i2").tobytes() for block in audio)
-    command = [python_for("pymicro-wakeword"), "-c", PEER]
-    times = subprocess.run(command, input=pcm, capture_output=True, check=True).stdout.split()
-    return [Detection("alexa", json.loads(time_s), 1) for time_s in times]
 
 
 def kws_hears(model: Path, word: str, audio: Iterable[np.ndarray]) -> list[Detection]:
@@ -116,7 +96,8 @@ def main() -> None:
                 cells = measure(partial(kws_hears, model, word), word, args.data)
             row(word.replace("_", " "), sources[source], *cells, took)
     if "peer" in args.rows:
-        row("alexa", "pymicro-wakeword's own model", *measure(peer_hears, "alexa", args.data), "")
+        cells = measure(micro_wakeword_hears, "alexa", args.data)
+        row("alexa", "pymicro-wakeword's own model", *cells, "")
 
 
 if __name__ == "__main__":
