@@ -8,3 +8,19 @@ class Detection:
     label: str
     time: float  # seconds into the audio at which it was decided
     score: float
+
+
+@dataclass(frozen=True)
+class ArmingChange:
+    armed: bool
+    time: float  # seconds into the audio
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """One detector's detection, with what is needed to weigh it against another's."""
+
+    detection: Detection
+    start: float  # seconds into the audio between which the word lies
+    end: float
+    eased: bool = False  # it passed only because a command was expected

@@ -17,6 +17,7 @@ class FeatureStream:
 
     def __init__(self, frontend: FrontEnd, history_frames: int) -> None:
         self.frontend, self._history_frames = frontend, history_frames
+        self.step_samples = frontend.step_samples
         self._overlap = frontend.frame_samples - frontend.step_samples
         self.reset()
 
@@ -31,12 +32,12 @@ class FeatureStream:
     @property
     def fed_samples(self) -> int:
         waiting = len(self._waiting) // self._dtype.itemsize - self._overlap
-        return self.frames * self.frontend.step_samples + waiting
+        return self.frames * self.step_samples + waiting
 
     @property
     def position(self) -> int:
         """The sample at which the newest frame ends, or the audio if that ended sooner."""
-        sample = self.frames * self.frontend.step_samples
+        sample = self.frames * self.step_samples
         return sample if self._end_sample is None else min(sample, self._end_sample)
 
     def feed(self, samples: Samples) -> None:
@@ -52,7 +53,7 @@ class FeatureStream:
         frames = self.frontend.frames(self._waiting_floats())
         block = np.empty((len(frames), self.frontend.bands), np.int8)
         self.frontend.encode(frames, block)
-        used_bytes = len(block) * self.frontend.step_samples * self._dtype.itemsize
+        used_bytes = len(block) * self.step_samples * self._dtype.itemsize
         self._waiting = self._waiting[used_bytes:]
         self.extend(block)
 

@@ -1,84 +1,120 @@
-"""The scan loop: one stream of features, and each detector stepped when it is due."""
+"""The scan loop: a stream of features for each front end, and each detector stepped when due."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from kws.arrays import Features, Samples
+from kws.decider import Decider
 from kws.detectors.base import Detector
-from kws.errors import KwsError
-from kws.events import Detection
+from kws.events import Detection, Sighting
 from kws.feature_stream import FeatureStream
+from kws.frontend import RATE_HZ
 from kws.samples import checked
 
 
 class Scanner:
-    """Detections come in the order of the audio, and within a frame in that of `detectors`."""
+    """Detections come in the order of the audio, and within a frame in that of `detectors`.
 
-    def __init__(self, detectors: Sequence[Detector]) -> None:
-        frontend = detectors[0].frontend
-        if not all(frontend.matches(detector.frontend) for detector in detectors[1:]):
-            raise KwsError("the models have different front ends: give each a spotter of its own")
-        self._detectors = tuple(detectors)
-        self._stream = FeatureStream(frontend, max(one.history_frames for one in detectors))
+    Without a `decider`, everything that a detector sights is reported.
+    """
+
+    def __init__(self, detectors: Sequence[Detector], decider: Decider | None = None) -> None:
+        self._decider = decider
+        self._streams: list[FeatureStream] = []
+        self._lanes = [
+            (index, detector, self._stream_for(detector, detectors))
+            for index, detector in enumerate(detectors)
+        ]
+        self._take = self._streams[0].feed if len(self._streams) == 1 else self._feed_streams
         self.reset()
 
     def reset(self) -> None:
-        self._stream.reset()
-        for detector in self._detectors:
+        for stream in self._streams:
+            stream.reset()
+        for _, detector, _ in self._lanes:
             detector.reset()
-        self._running = list(self._detectors)  # a flush retires each when it has had its tail
+        self._running = self._lanes  # a flush retires each when it has had its tail
+        self._due_sample = 0
         self._schedule()
+        if self._decider:
+            self._decider.reset()
 
     @property
     def fed_samples(self) -> int:
-        return self._stream.fed_samples
+        return self._streams[0].fed_samples
 
     def feed(self, samples: Samples) -> list[Detection]:
         # A block of features ends where a detector is due, so chunking cannot change a single bit.
         samples = checked(samples)
         found: list[Detection] = []
-        while len(samples) >= (wanted := self.wanted_samples):
-            self._stream.feed(samples[:wanted])
+        while (count := len(samples)) >= (wanted := self.wanted_samples):
+            self._take(samples[:wanted])
             samples = samples[wanted:]
-            self._stream.advance()
             found += self._step()
-        self._stream.feed(samples)
-        self.wanted_samples -= len(samples)
+        self._take(samples)
+        self.wanted_samples = wanted - count
         return found
 
     def flush(self) -> list[Detection]:
         """Give each detector its tail of silence, then start afresh."""
-        padding, padded = self._stream.end(), 0
+        end_s, padded = self.fed_samples / RATE_HZ, 0
+        padding, *_ = [stream.end() for stream in self._streams]
         found = []
-        for detector in sorted(self._detectors, key=lambda one: one.tail_samples):
-            found += self.feed(np.full(detector.tail_samples - padded, padding, np.float32))
-            padded = detector.tail_samples
-            self._running = [other for other in self._running if other is not detector]
+        for lane in sorted(self._lanes, key=lambda lane: lane[1].tail_samples):
+            found += self.feed(np.full(lane[1].tail_samples - padded, padding, np.float32))
+            padded = lane[1].tail_samples
+            self._running = [other for other in self._running if other is not lane]
+        if self._decider:
+            found += self._decider.decide([], end_s, None)
         self.reset()
         return found
 
     def scan_features(self, features: Features) -> list[Detection]:
         """The detections in [frames, bands] that have no audio. It resets before and after."""
+        (stream,) = self._streams
         self.reset()
         found = []
-        while self._due_frame <= len(features):
-            self._stream.extend(features[self._stream.frames : self._due_frame])
+        while (due_frame := self._due_sample // stream.step_samples) <= len(features):
+            stream.extend(features[stream.frames : due_frame])
             found += self._step()
         self.reset()
         return found
 
+    def _stream_for(self, detector: Detector, detectors: Sequence[Detector]) -> FeatureStream:
+        matches = detector.frontend.matches
+        for stream in self._streams:
+            if matches(stream.frontend):
+                return stream
+        history = max(other.history_frames for other in detectors if matches(other.frontend))
+        self._streams.append(FeatureStream(detector.frontend, history))
+        return self._streams[-1]
+
+    def _feed_streams(self, samples: Samples) -> None:
+        for stream in self._streams:
+            stream.feed(samples)
+
     def _step(self) -> list[Detection]:
-        found = []
-        for detector in self._running:
-            if detector.due_frame == self._due_frame:
-                found += detector.step(self._stream)
+        if decider := self._decider:
+            decider.prepare()
+        sightings: list[tuple[int, Sighting]] = []
+        position = self._due_sample
+        for index, detector, stream in self._running:
+            if detector.due_frame * stream.step_samples == self._due_sample:
+                if stream.frames < detector.due_frame:
+                    stream.advance()
+                for sighting in detector.step(stream):
+                    sightings.append((index, sighting))  # noqa: PERF401 (nearly always none)
+                position = stream.position
+        if decider:
+            found = decider.decide(sightings, position / RATE_HZ, self._due_sample)
+        else:
+            found = [sighting.detection for _, sighting in sightings]
         self._schedule()
         return found
 
     def _schedule(self) -> None:
-        self._due_frame = min([detector.due_frame for detector in self._running])
-        frames = self._due_frame - self._stream.frames
-        if frames <= 0:
+        due = min([one.due_frame * stream.step_samples for _, one, stream in self._running])
+        if due <= self._due_sample:
             raise RuntimeError("a detector must be due at a frame that is still to come")
-        self.wanted_samples = frames * self._stream.frontend.step_samples  # before the next step
+        self.wanted_samples, self._due_sample = due - self._due_sample, due  # before the next step

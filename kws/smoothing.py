@@ -12,6 +12,7 @@ UNCALIBRATED = 0.8  # the threshold of a model that has yet to hear running spee
 _SUREST = 0.985  # label smoothing holds even a clear word near this, so a higher threshold is deaf
 _STRICTEST_SHARE = 0.6  # of the way there; any further, and recall on unfamiliar voices collapses
 _MOST_EAGER = 0.45  # any lower adds wrong words, and hardly any right ones
+_ARMED = 0.5  # no threshold is higher while a command is expected
 
 
 def decades(sensitivity: float) -> float:
@@ -39,6 +40,9 @@ class Smoothing:
             return self.mapped(lambda p: p + strictness * _STRICTEST_SHARE * max(0, _SUREST - p))
         odds = math.exp(strictness * self.log_odds_per_decade)
         return self.mapped(lambda p: max(p * odds / (1 + p * (odds - 1)), min(p, _MOST_EAGER)))
+
+    def armed(self) -> "Smoothing":
+        return self.mapped(lambda p: min(p, _ARMED))
 
     def mapped(self, change: Callable[[float], float]) -> "Smoothing":
         """With every threshold changed."""

@@ -1,59 +1,80 @@
 """The whole device path behind one object."""
 
-import logging
-from collections.abc import Callable, Iterable
-from os import PathLike
+from collections.abc import Callable, Iterable, Mapping
 
+from kws.arming import DEFAULT_WAKE_S, Arming
 from kws.arrays import Samples
-from kws.backends import open_network
-from kws.detectors.base import Detector
-from kws.detectors.window import WindowDetector
-from kws.events import Detection
-from kws.model import Model
+from kws.decider import Decider
+from kws.events import ArmingChange, Detection
+from kws.lineup import ModelSource, Words, line_up
 from kws.scanner import Scanner
 from kws.smoothing import DEFAULT_SENSITIVITY
-
-log = logging.getLogger(__name__)
+from kws.vocabulary import Vocabulary
 
 
 class Spotter:
     """Finds keywords in 16 kHz mono audio, however it is cut into chunks. Starts no thread.
 
-    `model` is a `.kws` file, a shipped model's name, or a loaded `Model`. `keywords` are English
-    texts to listen for. With neither, the model is `default`. `hop` is the time in seconds between
-    a model's windows, 0.1 to 0.5: shorter answers sooner and costs more CPU. `sensitivity` runs
-    from 0 (fewest false accepts) to 1 (fewest misses).
+    `model` is a `.kws` file, a shipped model's name, a loaded `Model`, or a list of those.
+    `keywords` are English texts to listen for. With neither, the model is `default`. `only` chooses
+    among the models' words. With `wake`, the other words count only for `wake_seconds` after one of
+    those, or after a command. `sensitivity` runs from 0 (fewest false accepts) to 1 (fewest
+    misses); in a mapping by word, `"*"` is every other word. `hop` is the time in seconds between a
+    model's windows, 0.1 to 0.5: shorter answers sooner and costs more CPU.
     """
 
     def __init__(
         self,
-        model: Model | str | PathLike[str] | None = None,
+        model: ModelSource | Iterable[ModelSource] | None = None,
         *,
-        keywords: str | Iterable[str] = (),
+        keywords: Words = (),
+        sensitivity: float | Mapping[str, float] = DEFAULT_SENSITIVITY,
+        wake: Words = (),
+        wake_seconds: float = DEFAULT_WAKE_S,
+        only: Words = (),
         hop: float | None = None,
-        sensitivity: float = DEFAULT_SENSITIVITY,
         backend: str = "litert",
     ) -> None:
-        texts = [keywords] if isinstance(keywords, str) else list(keywords)
-        self._detectors: list[Detector] = []
-        if model is not None or not texts:
-            if not isinstance(model, Model):
-                model = Model.load("default" if model is None else model)
-            network = open_network(model, backend)
-            self._detectors.append(WindowDetector(model, network, hop, sensitivity))
-        if texts:
-            self._detectors.append(_typed(texts, backend, sensitivity))
-        self._scanner = Scanner(self._detectors)
+        lineup = line_up(model, keywords, wake, only, hop, backend)
+        self._words = Vocabulary(lineup.labels, lineup.wake_words, sensitivity)
+        self._arming = Arming(lineup.wake_words, wake_seconds)
+        self._decider = Decider(lineup.detectors, self._words, self._arming)
+        self._scanner = Scanner(lineup.detectors, self._decider)
 
     @property
     def labels(self) -> tuple[str, ...]:
-        """Of every word that it can report."""
-        return tuple(dict.fromkeys(label for one in self._detectors for label in one.labels))
+        """Of every word that it can report, whether or not that is enabled."""
+        return self._words.labels
+
+    @property
+    def wake_words(self) -> tuple[str, ...]:
+        return self._words.wake_words
+
+    @property
+    def armed(self) -> bool:
+        return self._arming.armed
+
+    def sensitivity(self, word: str | None = None) -> float:
+        return self._words.sensitivity(word)
+
+    def set_sensitivity(self, value: float, word: str | None = None) -> None:
+        """Of `word`, or else of every word that has none of its own. Any thread may call it."""
+        self._words.set_sensitivity(value, word)
+
+    def disable(self, word: str) -> None:
+        """Report `word` no more, until `enable`. Any thread may call either."""
+        self._words.switch(word, False)
+
+    def enable(self, word: str) -> None:
+        self._words.switch(word, True)
+
+    def watch_arming(self, observer: Callable[[ArmingChange], None]) -> None:
+        """From now on, call `observer` when a wake word arms the commands, and when that ends."""
+        self._arming.observers.append(observer)
 
     def watch_near_misses(self, observer: Callable[[Detection], None]) -> None:
         """From now on, also show `observer` what lower thresholds would detect."""
-        for detector in self._detectors:
-            detector.watch_near_misses(observer)
+        self._decider.watch_near_misses(observer)
 
     @property
     def wanted_samples(self) -> int:
@@ -71,16 +92,3 @@ class Spotter:
     def reset(self) -> None:
         """Forget all audio and start again at time zero."""
         self._scanner.reset()
-
-
-def _typed(texts: list[str], backend: str, sensitivity: float) -> Detector:
-    # Imported here, so that listening to a model alone starts no later.
-    from kws.detectors.phones import PhoneDetector
-    from kws.phones.keywords import advice, typed_keywords
-    from kws.phones.network import PhoneModel
-
-    model = PhoneModel.load(backend)
-    keywords = typed_keywords(texts, model.thresholds)
-    for line in advice(keywords):
-        log.warning("%s", line)
-    return PhoneDetector(model, keywords, backend, sensitivity)

@@ -25,9 +25,10 @@ ROWS = [
     ["training", "evaluation"],
     ["data"],
     ["outputs", "server"],
-    ["__init__ spotter listener classifier scanner"],
+    ["__init__ spotter listener classifier scanner lineup decider arbiter arming"],
     ["detectors", "audio"],
     ["phones"],
+    ["vocabulary"],
     ["model backends graph smoothing scores windows events feature_stream samples frontend"],
     ["labels word_folders arrays atomic errors native_stderr"],
 ]

@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 from released.frozen import MODELS, SPEECH
 from support import RATE_HZ, say, spaced
 
-from kws import Detection, KwsError, Model, read_file
+from kws import Detection, Model, read_file
 from kws.backends import open_network
 from kws.detectors.window import WindowDetector
 from kws.evaluation.replay import trace_features, trace_scores
+from kws.events import Sighting
 from kws.frontend import SILENT_FEATURE, FrontEnd
 from kws.scanner import Scanner
 
@@ -51,7 +52,7 @@ class Collector:
         assert stream.frames == self.due_frame
         self.blocks.append(stream.read(self.history_frames))
         self.due_frame += self.every
-        return [Detection(f"every {self.every}", stream.position / RATE_HZ, 1)]
+        return [Sighting(Detection(f"every {self.every}", stream.position / RATE_HZ, 1), 0, 0)]
 
 
 @pytest.mark.parametrize("hops_s", [(0.5, 0.5), (0.3, 0.5), (0.5, 0.1)])
@@ -115,7 +116,12 @@ def test_a_short_run_can_fall_between_hops():
     assert (heard(0.1), heard(0.5)) == (1, 0)
 
 
-def test_different_front_ends_are_refused():
-    other = replace(LONG, frontend=replace(FRONTEND, filters=FRONTEND.filters / 2))
-    with pytest.raises(KwsError, match="different front ends"):
-        Scanner([detector(SHORT, 0.5), detector(other, 0.5)])
+def test_each_front_end_gets_its_own_features():
+    audio = spaced([say("yes")])
+    alone, together = ([Collector(10), Collector(7)] for _ in range(2))
+    for _, other in (alone, together):
+        other.frontend = replace(FRONTEND, step_samples=250, filters=FRONTEND.filters[:20])
+    found = scan(alone[:1], audio) + scan(alone[1:], audio)
+    assert scan(together, audio, [1, 5000]) == sorted(found, key=lambda one: one.time)
+    for one, other in zip(alone, together, strict=True):
+        assert np.array_equal(one.blocks, other.blocks)

@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_spotting(parser)
+    options.add_arming(parser)
     options.add_json(parser)
     unattended.add_arguments(parser)
 
@@ -75,9 +76,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from dataclasses import replace
-
-    from kws.model import Model
     from kws.outputs.base import deliver
     from kws.spotter import Spotter
 
@@ -87,10 +85,7 @@ def run(args: argparse.Namespace) -> None:
             raise KwsError("--rate, --channels and --encoding describe raw audio: add --input")
         unattended.own_stderr()
     metered = live and sys.stderr.isatty() and not args.json
-    # The float weights, and a network that will not run, would hold a megabyte for months.
-    model = replace(Model.load(args.model), weights=b"")
-    model = model if args.backend == "onnx" else replace(model, onnx=b"")
-    spotter = Spotter(model, hop=args.hop, sensitivity=args.sensitivity, backend=args.backend)
+    spotter = Spotter(**options.spotter_arguments(args))
     with ExitStack() as stack:
         outputs = [stack.enter_context(each) for each in _outputs(args, spotter, live, metered)]
         audio = _microphone(args, spotter, stack, metered) if live else _recording(args, stack)

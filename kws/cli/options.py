@@ -4,12 +4,14 @@ import argparse
 import math
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from kws.errors import KwsError
 
 if TYPE_CHECKING:
     from kws.audio.microphone import Microphone
+
+_MODEL = "a .kws file, 'default' or 'tiny'"
 
 
 def whole_number(text: str) -> int:
@@ -43,10 +45,30 @@ def check_model_out(path: Path) -> None:
         raise KwsError(f"cannot write to {path.parent}: choose another folder")
 
 
+def word_and_sensitivity(text: str) -> tuple[str, float]:
+    word, _, value = text.rpartition("=")
+    try:
+        return word.strip() or "*", float(value)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number, or WORD=NUMBER") from None
+
+
+class _OneModel(argparse.Action):
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: object,
+        option_string: str | None = None,
+    ) -> None:
+        if vars(namespace).get("model_given"):
+            raise argparse.ArgumentError(self, "this command takes one model: give it once")
+        namespace.model, namespace.model_given = values, True
+
+
 def add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--model", default="default", metavar="M", help="a .kws file, 'default' or 'tiny'"
-    )
+    """For a command that takes exactly one."""
+    parser.add_argument("--model", action=_OneModel, default="default", metavar="M", help=_MODEL)
 
 
 def add_channel(parser: argparse._ActionsContainer) -> None:
@@ -60,19 +82,66 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 
 
 def add_spotting(parser: argparse.ArgumentParser) -> None:
-    """The arguments of `Spotter`."""
-    add_model(parser)
+    """The arguments of `Spotter`, but for those of `add_arming`."""
+    parser.add_argument(
+        "--model", action="append", default=[], metavar="M", help=f"{_MODEL}; may be repeated"
+    )
+    parser.add_argument(
+        "--keyword",
+        action="append",
+        default=[],
+        metavar="TEXT[=SOUND]",
+        help="any English word or phrase to listen for; may be repeated",
+    )
     parser.add_argument(
         "--hop", type=float, metavar="SECONDS", help="0.1 (quickest) to 0.5 (lightest, the default)"
     )
     parser.add_argument(
         "--sensitivity",
-        type=float,
-        default=0.5,
-        metavar="S",
-        help="0 (fewest false accepts) to 1 (fewest misses); default 0.5",
+        type=word_and_sensitivity,
+        action="append",
+        default=[],
+        metavar="[WORD=]S",
+        help="0 (fewest false accepts) to 1 (fewest misses); default 0.5; may be repeated",
     )
     parser.add_argument("--backend", choices=("litert", "onnx"), default="litert")
+
+
+def add_arming(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("a wake word, then commands")
+    group.add_argument(
+        "--wake",
+        action="append",
+        default=[],
+        metavar="WORD",
+        help="a model's word, or any text, that must come before the others; may be repeated",
+    )
+    group.add_argument(
+        "--wake-seconds",
+        type=positive_float,
+        default=5.0,
+        metavar="N",
+        help="how long commands count after a wake word or a command; default 5",
+    )
+    group.add_argument(
+        "--only",
+        type=word_list,
+        action="extend",
+        default=[],
+        metavar="WORD,...",
+        help="of the models' words, report only these",
+    )
+
+
+def spotter_arguments(args: argparse.Namespace) -> dict[str, Any]:
+    """`Spotter`'s keyword arguments, from the options of `add_spotting` and `add_arming`."""
+    return {
+        "model": list(args.model),
+        "keywords": list(args.keyword),
+        "sensitivity": dict(args.sensitivity),
+        "hop": args.hop,
+        "backend": args.backend,
+    } | {name: vars(args)[name] for name in ("wake", "wake_seconds", "only") if name in args}
 
 
 def add_speech(parser: argparse.ArgumentParser) -> None:

@@ -18,24 +18,22 @@ def merged(path: Path, parser: argparse.ArgumentParser, argv: Sequence[str]) -> 
     # argparse fills in no default over an attribute that exists, so None means "not typed".
     parsed = parser.parse_args(argv, argparse.Namespace(**dict.fromkeys(defaults)))
     typed = {name: value for name, value in vars(parsed).items() if value is not None}
-    settings = _parsed(path, parser, defaults)
+    settings = _parsed(path, parser)
     for group in parser._mutually_exclusive_groups:
         rivals = {action.dest for action in group._group_actions}
         if rivals & typed.keys():
             settings = {name: value for name, value in settings.items() if name not in rivals}
     for name, pairs in typed.items():
-        if isinstance(pairs, list):  # a table is overruled word by word
+        if isinstance(pairs, list) and pairs and isinstance(pairs[0], tuple):  # word by word
             words = {caseless(word) for word, _ in pairs}
             pairs[:0] = [pair for pair in settings.get(name, []) if caseless(pair[0]) not in words]
     return settings | typed
 
 
-def _parsed(
-    path: Path, parser: argparse.ArgumentParser, defaults: dict[str, Any]
-) -> dict[str, Any]:
+def _parsed(path: Path, parser: argparse.ArgumentParser) -> dict[str, Any]:
     """Gives each setting to the parser as an option, so that both are checked alike."""
     keys = {
-        action.option_strings[-1].removeprefix("--"): action.dest
+        action.option_strings[-1].removeprefix("--"): action
         for action in parser._actions
         if action.dest not in ("help", "config")
     }
@@ -45,9 +43,9 @@ def _parsed(
         key = key.replace("_", "-")
         if key not in keys:
             raise KwsError(f"{path}: there is no setting {key!r}: use {', '.join(keys)}")
-        name = keys[key]
+        name = keys[key].dest
         try:
-            parsed = parser.parse_args(_as_options(key, value, defaults[name]))
+            parsed = parser.parse_args(_as_options(key, value, keys[key]))
         except argparse.ArgumentError as error:
             raise KwsError(f"{path}: {key}: {error.message}") from None
         settings[name] = getattr(parsed, name)
@@ -67,24 +65,30 @@ def _read(path: Path) -> dict[str, Any]:
         raise KwsError(f'{path} is not TOML ({error}): write lines like key = "text"') from None
 
 
-def _as_options(key: str, value: object, default: object) -> list[str]:
-    if isinstance(default, list):
-        if isinstance(value, dict):
-            pairs = [
-                (word, text)
-                for word, texts in value.items()
-                for text in (texts if isinstance(texts, list) else [texts])
-            ]
-            if all(isinstance(text, str) for _, text in pairs):
-                return [f"--{key}={word}={text}" for word, text in pairs]
-        expected = f'a [{key}] table, below the other settings, of lines like word = "text"'
-    elif isinstance(default, bool):
-        if isinstance(value, bool):
-            return [f"--{key}"] * value
-        expected = "true or false, without quotes"
-    elif type(value) in (str, int, float):
-        text = str(value)  # no shell has seen it, so ~ is still there
-        return [f"--{key}={Path.home() / text[2:] if text.startswith('~/') else text}"]
-    else:
-        expected = "a number, or text in quotes"
-    raise argparse.ArgumentError(None, f"expected {expected}")
+def _as_options(key: str, value: object, action: argparse.Action) -> list[str]:
+    if isinstance(action.default, bool):
+        if not isinstance(value, bool):
+            raise argparse.ArgumentError(None, "expected true or false, without quotes")
+        return [f"--{key}"] * value
+    form = str(action.metavar)
+    if isinstance(value, dict) and "=" in form:
+        pairs = [(word, one) for word, given in value.items() for one in _list(given)]
+        # A number among commands is a setting that has strayed below their table.
+        if not form.startswith("WORD=") or all(isinstance(one, str) for _, one in pairs):
+            return [f"--{key}={word}={_text(one)}" for word, one in pairs]
+    if form.startswith("WORD=") and not all(isinstance(v, str) and "=" in v for v in _list(value)):
+        table = f'a [{key}] table, below the other settings, of lines like word = "text"'
+        raise argparse.ArgumentError(None, f"expected {table}")
+    texts = map(_text, _list(value) if isinstance(action.default, list) else [value])
+    # No shell has seen them, so ~ is still there.
+    return [f"--{key}={Path.home() / text[2:] if text[:2] == '~/' else text}" for text in texts]
+
+
+def _list(value: object) -> list[object]:
+    return value if isinstance(value, list) else [value]
+
+
+def _text(value: object) -> str:
+    if type(value) not in (str, int, float):
+        raise argparse.ArgumentError(None, "expected a number, or text in quotes")
+    return str(value)

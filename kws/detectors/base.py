@@ -1,11 +1,12 @@
 """What the scan loop needs of a detector."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Protocol
 
-from kws.events import Detection
+from kws.events import Detection, Sighting
 from kws.feature_stream import FeatureStream
 from kws.frontend import FrontEnd
+from kws.vocabulary import Tuning
 
 
 class Detector(Protocol):
@@ -29,8 +30,17 @@ class Detector(Protocol):
     def due_frame(self) -> int:
         """It is next stepped when the stream has made exactly this many frames."""
 
-    def step(self, stream: FeatureStream) -> list[Detection]:
+    def step(self, stream: FeatureStream) -> list[Sighting]:
         """Return the words decided now, at `stream.position`, and move `due_frame` on."""
+
+    def tune(self, words: Mapping[str, Tuning]) -> None:
+        """Listen for these words alone, keeping what it has heard. With none, run no network."""
+
+    def listen_from(self, start: float, sample: int) -> None:
+        """A wake word ended `start` seconds into the audio: hear what followed, as if by itself.
+
+        The scan has reached `sample`, and `due_frame` may move to any frame after that.
+        """
 
     def watch_near_misses(self, observer: Callable[[Detection], None]) -> None:
         """From now on, also show `observer` what lower thresholds would detect."""

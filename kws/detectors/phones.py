@@ -1,21 +1,28 @@
 """A detector that runs the phone network over the stream, and searches its output for keywords."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
-from kws.events import Detection
+import numpy as np
+
+from kws.arrays import Floats
+from kws.events import Detection, Sighting
 from kws.feature_stream import FeatureStream
 from kws.frontend import RATE_HZ
 from kws.phones.keywords import Keyword
 from kws.phones.network import BLOCK_FRAMES, STRIDE, PhoneModel, PhoneStream
-from kws.phones.search import LONGEST_WAIT_FRAMES, KeywordSearch
+from kws.phones.search import LONGEST_WAIT_FRAMES, KeywordSearch, Match
 from kws.phones.trellis import frame_costs
 from kws.smoothing import DEFAULT_SENSITIVITY, decades
+from kws.vocabulary import Tuning
 
 _NEAR_MISS_DECADES = 1.0
+_ARMED_NATS = 5.0  # of leniency while a command is expected
+_CATCH_UP_BLOCKS = 10  # the time to a wake word's event, and the network's memory before that
+_LAG_S = 0.1  # from a sound to the frame of logits that names it
 
 
 class PhoneDetector:
-    history_frames = BLOCK_FRAMES
+    history_frames = _CATCH_UP_BLOCKS * BLOCK_FRAMES
 
     def __init__(
         self,
@@ -31,28 +38,67 @@ class PhoneDetector:
         self.tail_samples = tail_frames * model.frontend.step_samples
         self._keywords, self._network = keywords, PhoneStream(model, backend)
         self._nats_per_decade = model.thresholds.nats_per_decade
-        self._leniency = decades(sensitivity) * self._nats_per_decade
-        self._search = KeywordSearch(keywords, self._leniency)
+        self._frame_s = STRIDE * model.frontend.step_samples / RATE_HZ
+        self._search = KeywordSearch(keywords)
         self._near_misses: tuple[KeywordSearch, Callable[[Detection], None]] | None = None
+        self.tune(dict.fromkeys(self.labels, Tuning(sensitivity)))
         self.reset()
 
     def watch_near_misses(self, observer: Callable[[Detection], None]) -> None:
-        leniency = self._leniency + _NEAR_MISS_DECADES * self._nats_per_decade
-        self._near_misses = KeywordSearch(self._keywords, leniency), observer
+        self._near_misses = KeywordSearch(self._keywords), observer
+        self.tune(self._words)
+
+    def tune(self, words: Mapping[str, Tuning]) -> None:
+        self._words = words
+        leniencies = {
+            label: decades(tuning.sensitivity) * self._nats_per_decade + tuning.armed * _ARMED_NATS
+            for label, tuning in words.items()
+        }
+        self._search.tune(leniencies)
+        if self._near_misses:
+            more = _NEAR_MISS_DECADES * self._nats_per_decade
+            self._near_misses[0].tune({label: nats + more for label, nats in leniencies.items()})
+
+    def listen_from(self, start: float, sample: int) -> None:
+        self._forget()
+        self._first_frame = round((start + _LAG_S) / self._frame_s)
+        self._blocks = _CATCH_UP_BLOCKS
 
     def reset(self) -> None:
-        self._network.reset()
-        self._search.reset()
-        if self._near_misses:
-            self._near_misses[0].reset()
+        self._forget()
+        self._first_frame = 0  # of logits, at which the search began
+        self._blocks = 1  # that the next step runs
         self.due_frame = BLOCK_FRAMES
 
-    def step(self, stream: FeatureStream) -> list[Detection]:
+    def step(self, stream: FeatureStream) -> list[Sighting]:
         self.due_frame += BLOCK_FRAMES
-        costs = frame_costs(self._network(stream.read(BLOCK_FRAMES)))
-        time = stream.position / RATE_HZ
+        if not self._words:
+            return []
+        costs, time = self._new_costs(stream), stream.position / RATE_HZ
         if self._near_misses:
             search, observer = self._near_misses
             for match in search.push(costs):
                 observer(Detection(match.label, time, match.score))
-        return [Detection(match.label, time, match.score) for match in self._search.push(costs)]
+        return [self._sighting(match, time) for match in self._search.push(costs)]
+
+    def _forget(self) -> None:
+        self._network.reset()
+        self._search.reset()
+        if self._near_misses:
+            self._near_misses[0].reset()
+
+    def _new_costs(self, stream: FeatureStream) -> Floats:
+        if self._blocks == 1:
+            return frame_costs(self._network(stream.read(BLOCK_FRAMES)))
+        blocks = np.split(stream.read(self._blocks * BLOCK_FRAMES), self._blocks)
+        logits, frames = np.concatenate([*map(self._network, blocks)]), stream.frames // STRIDE
+        count = min(max(frames - self._first_frame, 1), len(logits))
+        self._first_frame, self._blocks = frames - count, 1
+        return frame_costs(logits[-count:])
+
+    def _sighting(self, match: Match, time: float) -> Sighting:
+        start, end = (
+            (self._first_frame + at) * self._frame_s - _LAG_S for at in (match.start, match.end)
+        )
+        eased = match.margin < 0 and match.label in self._words and self._words[match.label].armed
+        return Sighting(Detection(match.label, time, match.score), start, end, eased)

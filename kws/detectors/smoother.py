@@ -25,13 +25,23 @@ class Smoother:
     def __init__(self, keywords: Sequence[str], settings: Smoothing) -> None:
         self._keywords = keywords
         self._settings = settings
-        self._needed = settings.threshold_sums
+        self.needed = settings.threshold_sums  # may be replaced at any time
         self._release = settings.release_steps
         self._run: deque[Sequence[int]] = deque(maxlen=settings.mean_ticks)
         self._last_tick = 0
         self._refractory_until_tick = self._held_until_tick = 0
         self._fired: int | None = None
         self._held: int | None = None  # the keyword that fired and has not yet fallen
+
+    @property
+    def run_ticks(self) -> int:
+        """How many windows are in the mean."""
+        return len(self._run)
+
+    def restart(self) -> None:
+        """Take candidates afresh, from any tick. The word that last fired still cannot repeat."""
+        self._run.clear()
+        self._refractory_until_tick = 0
 
     def push(self, candidate: Candidate) -> Detection | None:
         tick, heard_samples, scores, in_speech = candidate
@@ -46,7 +56,7 @@ class Smoother:
         sums = [sum(column) for column in zip(*self._run, strict=True)]
         best = sums.index(max(sums))
         repeat = best == self._fired and tick <= self._held_until_tick
-        if repeat or sums[best] < self._needed[in_speech][best]:
+        if repeat or sums[best] < self.needed[in_speech][best]:
             return None
         self._held = self._fired = best
         self._held_until_tick = tick + self._settings.hold_ticks

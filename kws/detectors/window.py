@@ -3,22 +3,28 @@
 One window is scored per hop. When it is a candidate, the ticks just before it are scored from the
 stream's history, and those after it as they arrive, until the scores fall again. So a run of
 candidates that a hop lands on is scored whole, and one set of thresholds serves every hop. A run
-that is shorter than the hop may fall between two hops, and is then missed.
+that is shorter than the hop may fall between two hops, and is then missed. While a command is
+expected, every tick is scored.
 """
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Mapping
 
+from kws.arrays import Features
 from kws.backends import Network
 from kws.detectors.background import BackgroundSpeech
 from kws.detectors.smoother import Candidate, Smoother
-from kws.events import Detection
+from kws.events import Detection, Sighting
 from kws.feature_stream import FeatureStream
+from kws.frontend import RATE_HZ, SILENT_FEATURE
 from kws.model import Model
-from kws.scores import decode
+from kws.scores import SCORE_STEPS, decode
 from kws.smoothing import DEFAULT_SENSITIVITY
+from kws.vocabulary import Tuning
 from kws.windows import Grid
 
 _NEAR_MISS = 0.6  # of each threshold
+_CATCH_UP_TICKS = 4  # how far back it looks for a command that came before the wake word's event
 
 
 class WindowDetector:
@@ -30,44 +36,59 @@ class WindowDetector:
         sensitivity: float = DEFAULT_SENSITIVITY,
     ) -> None:
         self.frontend = model.frontend
+        self._calibrated = model.smoothing
         self.smoothing = model.smoothing.at_sensitivity(sensitivity)
         self._grid = grid = Grid.of(model.frontend, model.hop_s if hop_s is None else hop_s)
-        self.history_frames = grid.history_frames(model.window_frames)
+        self.history_frames = model.window_frames + _CATCH_UP_TICKS * grid.tick_frames
+        self.history_frames = max(self.history_frames, grid.history_frames(model.window_frames))
         self.tail_samples = model.window_samples
         self.on_candidate: Callable[[Candidate], None] | None = None  # sees what the smoother sees
         self.labels, self._window_frames = model.keywords, model.window_frames
         self._network, self._gate = network, self.smoothing.gate_steps
+        self._near_miss_observer: Callable[[Detection], None] | None = None
+        self._smoother = self._eager = Smoother(self.labels, self.smoothing)
+        self.tune(dict.fromkeys(self.labels, Tuning(sensitivity)))
         self.reset()
 
     def watch_near_misses(self, observer: Callable[[Detection], None]) -> None:
-        lowered = self.smoothing.mapped(lambda threshold: _NEAR_MISS * threshold)
-        eager = Smoother(self.labels, lowered)
+        self._near_miss_observer = observer
 
-        def consider(candidate: Candidate) -> None:
-            if near := eager.push(candidate):
-                observer(near)
+    def tune(self, words: Mapping[str, Tuning]) -> None:
+        self._words = words
+        self._armed = any(tuning.armed for tuning in words.values())
+        self._eager.needed = self._threshold_sums(_NEAR_MISS)
+        self._smoother.needed = self._threshold_sums()
 
-        self.on_candidate = consider
+    def listen_from(self, start: float, sample: int) -> None:
+        next_frame = (sample // self._grid.tick_samples + 1) * self._grid.tick_frames
+        self.due_frame = min(self.due_frame, next_frame)
+        self._last_tick = self.due_frame // self._grid.tick_frames - 1 - _CATCH_UP_TICKS
+        self._first_frame = round(start * RATE_HZ / self.frontend.step_samples)
+        self._smoother.restart()
 
     def reset(self) -> None:
         self._background = BackgroundSpeech(self._grid, self._window_frames)
-        self._smoother = Smoother(self.labels, self.smoothing)
-        self._last_tick = 0
+        eager, needed = self._eager.needed, self._smoother.needed
+        self._eager, self._smoother = (Smoother(self.labels, self.smoothing) for _ in range(2))
+        self._eager.needed, self._smoother.needed = eager, needed
+        self._last_tick = self._first_frame = 0
         self.due_frame = self._grid.next_hop(0) * self._grid.tick_frames
 
-    def step(self, stream: FeatureStream) -> list[Detection]:
+    def step(self, stream: FeatureStream) -> list[Sighting]:
         tick = self.due_frame // self._grid.tick_frames
-        candidates = self._candidates(stream, tick)
+        candidates = self._candidates(stream, tick) if self._words else []
         self._last_tick = tick
-        next_tick = tick + 1 if candidates else self._grid.next_hop(tick)
+        next_tick = tick + 1 if candidates or self._armed else self._grid.next_hop(tick)
         self.due_frame = next_tick * self._grid.tick_frames
-        detections = []
+        sightings = []
         for candidate in reversed(candidates):
             if self.on_candidate:
                 self.on_candidate(candidate)
+            if self._near_miss_observer and (near := self._eager.push(candidate)):
+                self._near_miss_observer(near)
             if found := self._smoother.push(candidate):
-                detections.append(found)
-        return detections
+                sightings.append(self._sighting(found, candidate))
+        return sightings
 
     def _candidates(self, stream: FeatureStream, tick: int) -> list[Candidate]:
         """The run that ends at `tick`, newest first, back to the last tick that was scored."""
@@ -75,6 +96,8 @@ class WindowDetector:
         newest = stream.read(self._window_frames)
         for back in range(tick - self._last_tick):
             window = stream.read(len(newest), back * self._grid.tick_frames) if back else newest
+            if self._first_frame:
+                window = self._after_wake_word(window, tick - back)
             *scores, unknown, _ = decode(self._network(window))
             if not back:
                 self._background.hear(tick, newest, unknown)
@@ -83,3 +106,37 @@ class WindowDetector:
             in_speech = self._background.covers(tick, newest)
             candidates.append(Candidate(tick - back, stream.position, scores, in_speech))
         return candidates
+
+    def _after_wake_word(self, window: Features, tick: int) -> Features:
+        """The network knows words on their own, so the wake word is replaced with silence."""
+        early_frames = self._first_frame - (tick * self._grid.tick_frames - len(window))
+        if early_frames > 0:
+            window = window.copy()
+            window[:early_frames] = SILENT_FEATURE
+        return window
+
+    def _sighting(self, found: Detection, last: Candidate) -> Sighting:
+        """The word lies in every window of the run."""
+        tick_frames, frame_s = self._grid.tick_frames, self.frontend.step_samples / RATE_HZ
+        start = max(last.tick * tick_frames - self._window_frames, self._first_frame)
+        end = (last.tick + 1 - self._smoother.run_ticks) * tick_frames
+        usual = self._calibrated.at_sensitivity(self._words[found.label].sensitivity)
+        needed = usual.threshold_sums[last.in_speech][self.labels.index(found.label)]
+        eased = round(found.score * SCORE_STEPS * usual.mean_ticks) < needed
+        return Sighting(found, start * frame_s, max(end, start + 1) * frame_s, eased)
+
+    def _threshold_sums(self, share: float = 1) -> tuple[list[int], list[int]]:
+        """As `Smoothing.threshold_sums`, with each word at its own tuning."""
+        sums = {}
+        for tuning in {*self._words.values()}:
+            smoothing = self._calibrated.armed() if tuning.armed else self._calibrated
+            smoothing = smoothing.at_sensitivity(tuning.sensitivity).mapped(lambda p: share * p)
+            sums[tuning] = smoothing.threshold_sums
+        quiet, speech = (
+            [
+                sums[self._words[label]][in_speech][index] if label in self._words else sys.maxsize
+                for index, label in enumerate(self.labels)
+            ]
+            for in_speech in (0, 1)
+        )
+        return quiet, speech

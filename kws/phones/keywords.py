@@ -1,6 +1,6 @@
 """What users type, as keywords: a label, some pronunciations, and a threshold for each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from kws.errors import KwsError
@@ -65,11 +65,14 @@ def typed_keywords(texts: Sequence[str], model: ThresholdModel) -> list[Keyword]
     ]
 
 
-def advice(keywords: Sequence[Keyword]) -> Iterator[str]:
-    """What their user should know about the keywords, a line at a time."""
+def advice(keywords: Sequence[Keyword], commands: Collection[str] = ()) -> Iterator[str]:
+    """What their user should know about the keywords, a line at a time.
+
+    `commands` are the labels that count only after a wake word, and so may be short.
+    """
     if guesses := [f"{k.label!r} as {written(k.pronunciations[0])}" for k in keywords if k.guessed]:
         yield f"guessed the pronunciation of {_some(guesses)}: to correct it, type LABEL=SOUND"
-    if short := [repr(keyword.label) for keyword in keywords if keyword.too_short]:
+    if short := [repr(k.label) for k in keywords if k.too_short and k.label not in commands]:
         yield (
             f"too short to be reliable without a wake word: {_some(short)}; "
             "three syllables or more work best"

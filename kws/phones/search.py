@@ -1,7 +1,7 @@
 """The costs of a stream's frames to one match for each keyword that is spoken."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -16,7 +16,9 @@ LONGEST_FRAMES = 100  # that a keyword may last: 4 s
 # A match waits for a better one. It waits longer if its last phone was hardly heard, which may be
 # because the word is not over, and for each word by which another keyword goes on from it.
 _WAIT_FRAMES, _WAIT_FRAMES_PER_NAT, _MOST_DOUBT_FRAMES, _PREFIX_WAIT_FRAMES = 1, 1.5, 8, 14
+_WEAK_WAIT_FRAMES = 8  # a match that needs leniency may be the start of some other keyword
 LONGEST_WAIT_FRAMES = 30
+_MOST_ALIGNED = 12  # in a frame, which bounds the work however many keywords there are
 # A long keyword's threshold would let a short word in it be anything, so each has its own limit.
 _WORD_COST, _WORD_COST_PER_PHONE = 5.0, 1.0
 _SCORE_SCALE = 0.25  # of the cost per phone
@@ -26,9 +28,10 @@ class Match(NamedTuple):
     label: str
     start: int  # frames
     end: int
-    margin: float  # of its cost under the threshold
+    margin: float  # of its cost under the threshold, without leniency
     score: float  # from 0 to 1
     due: int  # the frame at which it is reported, unless a better one comes
+    passed: bool = True  # at its own keyword's leniency
 
 
 class _Chain(NamedTuple):
@@ -38,7 +41,11 @@ class _Chain(NamedTuple):
 
 
 class KeywordSearch:
-    """`leniency` is added to every limit, in nats."""
+    """A leniency is added to a keyword's limits, in nats.
+
+    It decides whether a keyword is reported, never which one was said: all keywords compete at the
+    greatest leniency, or a strict "lights off" would be heard as a lenient "lights on".
+    """
 
     def __init__(self, keywords: Sequence[Keyword], leniency: float = 0.0) -> None:
         waits = _waits([way for keyword in keywords for way in keyword.pronunciations])
@@ -48,9 +55,21 @@ class KeywordSearch:
             for way in keyword.pronunciations
         ]
         self._trellis = Trellis([chain.pronunciation for chain in self._chains])
-        limits = [limit for keyword in keywords for limit in keyword.limits(leniency)]
-        self._limits, self._leniency = np.array(limits, np.float32), leniency
+        self._keywords = keywords
+        self._usual_limits = np.array([at for one in keywords for at in one.limits(0)], np.float32)
+        self.tune({keyword.label: leniency for keyword in keywords})
         self.reset()
+
+    def tune(self, leniencies: Mapping[str, float]) -> None:
+        """Search for these labels alone."""
+        self._leniencies, self._leniency = leniencies, max(leniencies.values(), default=0)
+        own, widest = [], []
+        for keyword in self._keywords:
+            never = [-math.inf] * len(keyword.pronunciations)
+            leniency = leniencies.get(keyword.label)
+            own += never if leniency is None else keyword.limits(leniency)
+            widest += never if leniency is None else keyword.limits(self._leniency)
+        self._own_limits, self._limits = np.array([own, widest], np.float32)
 
     def reset(self) -> None:
         self._trellis.reset()
@@ -62,13 +81,15 @@ class KeywordSearch:
         """Take rows of `frame_costs`. How they are cut into blocks changes nothing."""
         self._history = np.concatenate([self._history[-LONGEST_FRAMES:], costs])
         first, self._frames = self._frames, self._frames + len(costs)
-        margins = self._limits - self._trellis.advance(costs).in_phone[1:, self._trellis.ends]
+        totals = self._trellis.advance(costs).in_phone[1:, self._trellis.ends]
+        passes = totals <= self._limits
         found: list[Match] = []
-        if margins.max() >= 0:
-            for frame in np.flatnonzero(margins.max(axis=1) >= 0).tolist():
+        if passes.any():
+            for frame in np.flatnonzero(passes.any(axis=1)).tolist():
                 found += self._decided(first + frame)
-                passing = np.flatnonzero(margins[frame] >= 0)
-                ranked = passing[np.argsort(-margins[frame, passing], kind="stable")]
+                passing = np.flatnonzero(passes[frame])
+                excess = totals[frame, passing] - self._usual_limits[passing]
+                ranked = passing[np.argsort(excess, kind="stable")][:_MOST_ALIGNED]
                 matches = (self._match(chain, first + frame + 1) for chain in ranked.tolist())
                 if match := next(filter(None, matches), None):
                     found += self._offer(match)
@@ -79,7 +100,7 @@ class KeywordSearch:
             return []
         match = self._best
         self._best, self._spent = None, match.end
-        return [match]
+        return [match] if match.passed else []
 
     def _offer(self, match: Match) -> list[Match]:
         """Of matches that overlap, only the best is reported."""
@@ -98,15 +119,19 @@ class KeywordSearch:
         if alignment is None or (cost := sum(alignment.costs)) > self._limits[chain]:
             return None
         phone_costs = iter(alignment.costs)
-        for word in pronunciation if len(pronunciation) > 1 else ():
-            limit = _WORD_COST + _WORD_COST_PER_PHONE * len(word) + self._leniency
-            if sum(islice(phone_costs, len(word))) > limit:
-                return None
-        doubt_frames = min(round(_WAIT_FRAMES_PER_NAT * alignment.costs[-1]), _MOST_DOUBT_FRAMES)
-        due = end + min(wait_frames + doubt_frames, LONGEST_WAIT_FRAMES)
+        excesses = [
+            sum(islice(phone_costs, len(word))) - _WORD_COST - _WORD_COST_PER_PHONE * len(word)
+            for word in (pronunciation if len(pronunciation) > 1 else ())
+        ]
+        if (excess := max(excesses, default=-math.inf)) > self._leniency:
+            return None
+        passed = bool(cost <= self._own_limits[chain]) and excess <= self._leniencies[label]
+        margin = float(self._usual_limits[chain]) - cost
+        wait_frames += min(round(_WAIT_FRAMES_PER_NAT * alignment.costs[-1]), _MOST_DOUBT_FRAMES)
+        wait_frames += _WEAK_WAIT_FRAMES if margin < 0 else 0
+        due = end + min(wait_frames, LONGEST_WAIT_FRAMES)
         score = math.exp(-_SCORE_SCALE * cost / len(alignment.costs))
-        margin = float(self._limits[chain]) - cost
-        return Match(label, end - alignment.frames, end, margin, score, due)
+        return Match(label, end - alignment.frames, end, margin, score, due, passed)
 
 
 def _waits(pronunciations: Sequence[Pronunciation]) -> dict[Pronunciation, int]:
