@@ -19,6 +19,8 @@ class Scanner:
     Without a `decider`, everything that a detector sights is reported.
     """
 
+    wanted_samples: int  # before the next step
+
     def __init__(self, detectors: Sequence[Detector], decider: Decider | None = None) -> None:
         self._decider = decider
         self._streams: list[FeatureStream] = []
@@ -104,7 +106,7 @@ class Scanner:
                 if stream.frames < detector.due_frame:
                     stream.advance()
                 for sighting in detector.step(stream):
-                    sightings.append((index, sighting))  # noqa: PERF401 (nearly always none)
+                    sightings.append((index, sighting))
                 position = stream.position
         if decider:
             found = decider.decide(sightings, position / RATE_HZ, self._due_sample)
@@ -117,4 +119,4 @@ class Scanner:
         due = min([one.due_frame * stream.step_samples for _, one, stream in self._running])
         if due <= self._due_sample:
             raise RuntimeError("a detector must be due at a frame that is still to come")
-        self.wanted_samples, self._due_sample = due - self._due_sample, due  # before the next step
+        self.wanted_samples, self._due_sample = due - self._due_sample, due

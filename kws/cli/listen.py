@@ -12,11 +12,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from kws.cli import options, unattended
+from kws.cli import mqtt_options, options, unattended
 from kws.errors import KwsError
 
 if TYPE_CHECKING:
     from kws.arrays import Floats
+    from kws.audio.microphone import Microphone
     from kws.outputs.base import Output
     from kws.spotter import Spotter
 
@@ -52,17 +53,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         dest="commands",
         metavar="WORD=COMMAND",
-        help="with $KWS_LABEL, $KWS_TIME and $KWS_SCORE set; * is any word; may be repeated",
+        help="with $KWS_LABEL, $KWS_TIME and $KWS_SCORE set; * is any word, and "
+        "@armed and @disarmed follow --wake; may be repeated",
     )
-    acting.add_argument("--mqtt", metavar="URL", help="mqtt://[USER@]HOST[:PORT], or mqtts://")
-    acting.add_argument("--mqtt-password-file", type=Path, metavar="FILE")
-    acting.add_argument("--mqtt-ca", type=Path, metavar="FILE", help="default: the system's")
-    acting.add_argument(
-        "--mqtt-discovery",
-        default="homeassistant",
-        metavar="PREFIX",
-        help="of Home Assistant's topics; '' for no discovery",
-    )
+    mqtt_options.add_arguments(acting)
     acting.add_argument(
         "--save", type=Path, metavar="DIR", help="keep the audio of words and near misses"
     )
@@ -87,9 +81,20 @@ def run(args: argparse.Namespace) -> None:
     metered = live and sys.stderr.isatty() and not args.json
     spotter = Spotter(**options.spotter_arguments(args))
     with ExitStack() as stack:
-        outputs = [stack.enter_context(each) for each in _outputs(args, spotter, live, metered)]
-        audio = _microphone(args, spotter, stack, metered) if live else _recording(args, stack)
+        microphone = options.microphone(args, wait=not args.no_wait) if live else None
+        # A command that mutes us must not kill us, even if the audio is a recording.
+        muting = (microphone.mute, microphone.resume) if microphone else (_ignore, _ignore)
+        _on_user_signals(*muting)
+        wanted = _outputs(args, spotter, muting, live, metered)
+        outputs = [stack.enter_context(each) for each in wanted]
+        audio = (
+            _blocks(microphone, spotter, stack, metered) if microphone else _recording(args, stack)
+        )
         deliver(audio, spotter, outputs)
+
+
+def _ignore() -> None:
+    pass
 
 
 def _word_and_command(text: str) -> tuple[str, str]:
@@ -100,7 +105,11 @@ def _word_and_command(text: str) -> tuple[str, str]:
 
 
 def _outputs(
-    args: argparse.Namespace, spotter: Spotter, live: bool, metered: bool
+    args: argparse.Namespace,
+    spotter: Spotter,
+    muting: tuple[Callable[[], None], Callable[[], None]],
+    live: bool,
+    metered: bool,
 ) -> Iterator[Output]:
     """Each is imported only when it is asked for."""
     from kws.outputs.terminal import Meter, Printer
@@ -111,12 +120,9 @@ def _outputs(
     if args.commands:
         from kws.outputs.commands import Commands
 
-        yield Commands(args.commands, spotter.labels, live)
+        yield Commands(args.commands, spotter.labels, live, bool(spotter.wake_words))
     if args.mqtt:
-        from kws.outputs.mqtt import Broker, Mqtt
-
-        broker = Broker(args.mqtt, args.mqtt_password_file, args.mqtt_ca, args.mqtt_discovery)
-        yield Mqtt(broker, unattended.device_name(args), spotter.labels, live)
+        yield mqtt_options.output(args, spotter, *muting, live)
     if args.save:
         from kws.outputs.clips import Clips
 
@@ -127,11 +133,9 @@ def _outputs(
         yield Watchdog()
 
 
-def _microphone(
-    args: argparse.Namespace, spotter: Spotter, stack: ExitStack, metered: bool
+def _blocks(
+    microphone: Microphone, spotter: Spotter, stack: ExitStack, metered: bool
 ) -> Iterator[Floats]:
-    microphone = options.microphone(args, wait=not args.no_wait)
-    _on_user_signals(microphone.mute, microphone.resume)
     stack.enter_context(microphone)
     log.info("listening to %s for %s", microphone, ", ".join(spotter.labels))
     while (samples := microphone.read(1 if metered else spotter.wanted_samples)) is not None:
@@ -142,7 +146,6 @@ def _recording(args: argparse.Namespace, stack: ExitStack) -> Iterator[Floats]:
     from kws.audio.files import DEMO, stream_file
     from kws.audio.pipe import Raw, stream_pipe
 
-    _on_user_signals(lambda: None, lambda: None)  # a command that mutes us must not kill us
     path = DEMO if args.demo else args.input
     layout = {"rate_hz": args.rate, "channels": args.channels, "encoding": args.encoding}
     given = {name: value for name, value in layout.items() if value}

@@ -28,6 +28,8 @@ _CATCH_UP_TICKS = 4  # how far back it looks for a command that came before the 
 
 
 class WindowDetector:
+    due_frame: int
+
     def __init__(
         self,
         model: Model,

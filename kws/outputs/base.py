@@ -1,10 +1,12 @@
 """The shape of an output, and the loop that serves them all."""
 
+import math
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 
 from kws.arrays import Floats
-from kws.events import Detection
+from kws.events import ArmingChange, Detection
 from kws.listener import Listener
 from kws.spotter import Spotter
 
@@ -18,6 +20,9 @@ class Output(ExitStack):
     def heard(self, detection: Detection) -> None:
         """Every word."""
 
+    def arming(self, change: ArmingChange) -> None:
+        """After the wake word that arms, and after the last command."""
+
 
 def fields(detection: Detection) -> dict[str, str | float]:
     """A detection as programs are given it."""
@@ -26,12 +31,24 @@ def fields(detection: Detection) -> dict[str, str | float]:
 
 
 def deliver(audio: Iterable[Floats], spotter: Spotter, outputs: Sequence[Output]) -> None:
+    changes: deque[ArmingChange] = deque()
+    spotter.watch_arming(changes.append)
+
+    def announce(before: float = math.inf) -> None:
+        while changes and changes[0].time < before:
+            change = changes.popleft()
+            for output in outputs:
+                output.arming(change)
+
     def shown() -> Iterator[Floats]:
         for samples in audio:
             for output in outputs:
                 output.audio(samples)
             yield samples
+            announce()
 
     for detection in Listener(shown(), spotter):
+        announce(detection.time)
         for output in outputs:
             output.heard(detection)
+    announce()

@@ -13,7 +13,7 @@ from functools import partial
 
 from kws.arrays import Floats
 from kws.errors import KwsError
-from kws.events import Detection
+from kws.events import ArmingChange, Detection
 from kws.frontend import RATE_HZ
 from kws.labels import caseless
 from kws.outputs.base import Output, fields
@@ -22,6 +22,7 @@ from kws.outputs.worker import Worker
 log = logging.getLogger(__name__)
 
 EVERY_WORD = "*"
+ARMED, DISARMED = "@armed", "@disarmed"
 FRESH_S = 5.0  # a command started later than this would surprise whoever spoke it
 _GRACE_S = 0.5  # between SIGTERM and SIGKILL
 
@@ -30,11 +31,18 @@ class Commands(Output):
     """Each (word, command) runs once at a time, in order, and holds up no other."""
 
     def __init__(
-        self, commands: Sequence[tuple[str, str]], keywords: Sequence[str], live: bool
+        self,
+        commands: Sequence[tuple[str, str]],
+        keywords: Sequence[str],
+        live: bool,
+        wakes: bool = False,
     ) -> None:
         super().__init__()
         for word, _ in commands:
-            if caseless(word) not in (*map(caseless, keywords), EVERY_WORD):
+            if caseless(word) in (ARMED, DISARMED):
+                if not wakes:
+                    raise KwsError(f"there is a command for {word}, but no wake word: add --wake")
+            elif caseless(word) not in (*map(caseless, keywords), EVERY_WORD):
                 raise KwsError(
                     f"there is a command for {word!r}, which the model does not know: "
                     f"use {', '.join(keywords)} or {EVERY_WORD}"
@@ -58,8 +66,15 @@ class Commands(Output):
             worker.check()
 
     def heard(self, detection: Detection) -> None:
+        self._queue(detection, caseless(detection.label), EVERY_WORD)
+
+    def arming(self, change: ArmingChange) -> None:
+        name = ARMED if change.armed else DISARMED
+        self._queue(Detection(name, change.time, 1.0), name)
+
+    def _queue(self, detection: Detection, *names: str) -> None:
         for word, worker in self._workers:
-            if word in (caseless(detection.label), EVERY_WORD):
+            if word in names:
                 worker.put((detection, time.monotonic() + FRESH_S))
 
     def _run(self, command: str, item: tuple[Detection, float]) -> None:

@@ -1,4 +1,4 @@
-"""Words on standard output, and a live level on standard error."""
+"""Words on standard output, and arming and a live level on standard error."""
 
 import json
 import logging
@@ -8,7 +8,7 @@ import select
 import sys
 
 from kws.arrays import Floats
-from kws.events import Detection
+from kws.events import ArmingChange, Detection
 from kws.outputs.base import Output, fields
 from kws.outputs.worker import Worker
 
@@ -29,7 +29,7 @@ class Printer(Output):
     def __init__(self, json_lines: bool, live: bool) -> None:
         super().__init__()
         self._format = as_json if json_lines else as_text
-        self._stdout = sys.stdout.fileno()
+        self._stdout, self._stderr = sys.stdout.fileno(), sys.stderr.fileno()
         self._prefix = _CLEAR_LINE if sys.stdout.isatty() and not json_lines else ""
         self._worker = self.enter_context(Worker("standard output", self._write, live))
         self._reader_gone = select.poll() if hasattr(select, "poll") else None
@@ -42,12 +42,17 @@ class Printer(Output):
             raise BrokenPipeError  # now, not at the next word, which may be hours away
 
     def heard(self, detection: Detection) -> None:
-        self._worker.put(self._format(detection))
+        self._worker.put((self._stdout, self._prefix + self._format(detection)))
 
-    def _write(self, line: str) -> None:
+    def arming(self, change: ArmingChange) -> None:
+        line = f"{change.time:8.1f} s  ({'armed' if change.armed else 'disarmed'})"
+        self._worker.put((self._stderr, _CLEAR_LINE * os.isatty(self._stderr) + line))
+
+    def _write(self, item: tuple[int, str]) -> None:
+        descriptor, line = item
         # Past sys.stdout, whose lock a blocked write would hold against the exit.
         # A label from a folder's name that is not UTF-8 gets its own bytes back.
-        os.write(self._stdout, f"{self._prefix}{line}\n".encode(errors="surrogateescape"))
+        os.write(descriptor, f"{line}\n".encode(errors="surrogateescape"))
 
 
 class Meter(Output):
