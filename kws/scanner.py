@@ -1,5 +1,6 @@
 """The scan loop: a stream of features for each front end, and each detector stepped when due."""
 
+import sys
 from collections.abc import Sequence
 
 import numpy as np
@@ -116,7 +117,10 @@ class Scanner:
         return found
 
     def _schedule(self) -> None:
-        due = min([one.due_frame * stream.step_samples for _, one, stream in self._running])
+        due = sys.maxsize
+        for _, detector, stream in self._running:  # quicker than min() of a list
+            if (sample := detector.due_frame * stream.step_samples) < due:
+                due = sample
         if due <= self._due_sample:
             raise RuntimeError("a detector must be due at a frame that is still to come")
         self.wanted_samples, self._due_sample = due - self._due_sample, due

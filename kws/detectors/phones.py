@@ -1,5 +1,6 @@
 """A detector that runs the phone network over the stream, and searches its output for keywords."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
@@ -11,14 +12,15 @@ from kws.frontend import RATE_HZ
 from kws.phones.keywords import Keyword
 from kws.phones.network import BLOCK_FRAMES, STRIDE, PhoneModel, PhoneStream
 from kws.phones.search import LONGEST_WAIT_FRAMES, KeywordSearch, Match
-from kws.phones.trellis import frame_costs
+from kws.phones.trellis import FrameCosts
 from kws.smoothing import DEFAULT_SENSITIVITY, decades
 from kws.vocabulary import Tuning
 
 _NEAR_MISS_DECADES = 1.0
-_ARMED_NATS = 5.0  # of leniency while a command is expected
+_ARMED_NATS_PER_PHONE = 0.5  # of leniency for a command; a short word would match any sound
 _CATCH_UP_BLOCKS = 10  # the time to a wake word's event, and the network's memory before that
 _LAG_S = 0.1  # from a sound to the frame of logits that names it
+_LAST_PHONE_S = 0.14  # a phone is named as it begins, and a word's last one is drawn out
 
 
 class PhoneDetector:
@@ -39,6 +41,10 @@ class PhoneDetector:
         self._keywords, self._network = keywords, PhoneStream(model, backend)
         self._nats_per_decade = model.thresholds.nats_per_decade
         self._frame_s = STRIDE * model.frontend.step_samples / RATE_HZ
+        self._armed_nats = {
+            one.label: _ARMED_NATS_PER_PHONE * sum(map(len, one.pronunciations[0]))
+            for one in keywords
+        }
         self._search = KeywordSearch(keywords)
         self._near_misses: tuple[KeywordSearch, Callable[[Detection], None]] | None = None
         self.tune(dict.fromkeys(self.labels, Tuning(sensitivity)))
@@ -51,7 +57,8 @@ class PhoneDetector:
     def tune(self, words: Mapping[str, Tuning]) -> None:
         self._words = words
         leniencies = {
-            label: decades(tuning.sensitivity) * self._nats_per_decade + tuning.armed * _ARMED_NATS
+            label: decades(tuning.sensitivity) * self._nats_per_decade
+            + tuning.armed * self._armed_nats[label]
             for label, tuning in words.items()
         }
         self._search.tune(leniencies)
@@ -61,7 +68,7 @@ class PhoneDetector:
 
     def listen_from(self, start: float, sample: int) -> None:
         self._forget()
-        self._first_frame = round((start + _LAG_S) / self._frame_s)
+        self._first_frame = math.ceil((start + _LAG_S) / self._frame_s)
         self._blocks = _CATCH_UP_BLOCKS
 
     def reset(self) -> None:
@@ -83,22 +90,25 @@ class PhoneDetector:
 
     def _forget(self) -> None:
         self._network.reset()
+        self._costs = FrameCosts()
         self._search.reset()
         if self._near_misses:
             self._near_misses[0].reset()
 
     def _new_costs(self, stream: FeatureStream) -> Floats:
         if self._blocks == 1:
-            return frame_costs(self._network(stream.read(BLOCK_FRAMES)))
+            return self._costs(self._network(stream.read(BLOCK_FRAMES)))
         blocks = np.split(stream.read(self._blocks * BLOCK_FRAMES), self._blocks)
         logits, frames = np.concatenate([*map(self._network, blocks)]), stream.frames // STRIDE
         count = min(max(frames - self._first_frame, 1), len(logits))
         self._first_frame, self._blocks = frames - count, 1
-        return frame_costs(logits[-count:])
+        return self._costs(logits)[-count:]
 
     def _sighting(self, match: Match, time: float) -> Sighting:
         start, end = (
             (self._first_frame + at) * self._frame_s - _LAG_S for at in (match.start, match.end)
         )
         eased = match.margin < 0 and match.label in self._words and self._words[match.label].armed
-        return Sighting(Detection(match.label, time, match.score), start, end, eased)
+        return Sighting(
+            Detection(match.label, time, match.score), start, end + _LAST_PHONE_S, eased
+        )

@@ -82,6 +82,8 @@ class WindowDetector:
         self._last_tick = tick
         next_tick = tick + 1 if candidates or self._armed else self._grid.next_hop(tick)
         self.due_frame = next_tick * self._grid.tick_frames
+        if not candidates:
+            return []
         sightings = []
         for candidate in reversed(candidates):
             if self.on_candidate:
@@ -118,10 +120,10 @@ class WindowDetector:
         return window
 
     def _sighting(self, found: Detection, last: Candidate) -> Sighting:
-        """The word lies in every window of the run."""
+        """The word lies in every window of the run, though the first may lack its last tick."""
         tick_frames, frame_s = self._grid.tick_frames, self.frontend.step_samples / RATE_HZ
         start = max(last.tick * tick_frames - self._window_frames, self._first_frame)
-        end = (last.tick + 1 - self._smoother.run_ticks) * tick_frames
+        end = (last.tick + 2 - self._smoother.run_ticks) * tick_frames
         usual = self._calibrated.at_sensitivity(self._words[found.label].sensitivity)
         needed = usual.threshold_sums[last.in_speech][self.labels.index(found.label)]
         eased = round(found.score * SCORE_STEPS * usual.mean_ticks) < needed
