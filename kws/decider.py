@@ -16,6 +16,7 @@ class Decider:
         self._detectors, self._words, self._arming = detectors, words, arming
         self._arbiter = Arbiter([detector.labels for detector in detectors])
         self._now = 0.0
+        self.idle = True  # until the next sighting, `decide` has nothing to do
 
     def watch_near_misses(self, observer: Callable[[Detection], None]) -> None:
         self._near_miss_observer = observer
@@ -39,8 +40,6 @@ class Decider:
         """
         self._now = now
         arbiter, arming = self._arbiter, self._arming
-        if not (sightings or arming.armed or arbiter.holding):
-            return []
         for index, sighting in sightings:
             if self._wanted(label := sighting.detection.label):
                 arbiter.offer(index, sighting, urgent=label in arming.wake_words)
@@ -58,6 +57,7 @@ class Decider:
             arming.expire(now)
         if arming.armed != was_armed:
             self._words.changed = True
+        self.idle = not (arming.armed or arbiter.holding)
         return detections
 
     def reset(self) -> None:

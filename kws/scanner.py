@@ -101,18 +101,19 @@ class Scanner:
         if decider := self._decider:
             decider.prepare()
         sightings: list[tuple[int, Sighting]] = []
-        position = self._due_sample
+        stepped = self._streams[0]
         for index, detector, stream in self._running:
             if detector.due_frame * stream.step_samples == self._due_sample:
                 if stream.frames < detector.due_frame:
                     stream.advance()
-                for sighting in detector.step(stream):
-                    sightings.append((index, sighting))
-                position = stream.position
-        if decider:
-            found = decider.decide(sightings, position / RATE_HZ, self._due_sample)
-        else:
+                if sighted := detector.step(stream):
+                    sightings += [(index, sighting) for sighting in sighted]
+                stepped = stream
+        found = []
+        if not decider:
             found = [sighting.detection for _, sighting in sightings]
+        elif sightings or not decider.idle:
+            found = decider.decide(sightings, stepped.position / RATE_HZ, self._due_sample)
         self._schedule()
         return found
 

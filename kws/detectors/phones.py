@@ -20,7 +20,7 @@ _NEAR_MISS_DECADES = 1.0
 _ARMED_NATS_PER_PHONE = 0.5  # of leniency for a command; a short word would match any sound
 _CATCH_UP_BLOCKS = 10  # the time to a wake word's event, and the network's memory before that
 _LAG_S = 0.1  # from a sound to the frame of logits that names it
-_LAST_PHONE_S = 0.14  # a phone is named as it begins, and a word's last one is drawn out
+_LAST_PHONE_S = 0.1  # a phone is named as it begins, and a word's last one is drawn out
 
 
 class PhoneDetector:
