@@ -25,6 +25,7 @@ from kws.windows import Grid
 
 _NEAR_MISS = 0.6  # of each threshold
 _CATCH_UP_TICKS = 4  # how far back it looks for a command that came before the wake word's event
+_GAP_S = -0.25, 0.05  # around a wake word's estimated end, where the gap after it is looked for
 
 
 class WindowDetector:
@@ -65,19 +66,23 @@ class WindowDetector:
         next_frame = (sample // self._grid.tick_samples + 1) * self._grid.tick_frames
         self.due_frame = min(self.due_frame, next_frame)
         self._last_tick = self.due_frame // self._grid.tick_frames - 1 - _CATCH_UP_TICKS
-        self._first_frame = round(start * RATE_HZ / self.frontend.step_samples)
+        self._first_frame = self._wake_end = round(start * RATE_HZ / self.frontend.step_samples)
         self._smoother.restart()
+        self._gap_known = False
 
     def reset(self) -> None:
         self._background = BackgroundSpeech(self._grid, self._window_frames)
         eager, needed = self._eager.needed, self._smoother.needed
         self._eager, self._smoother = (Smoother(self.labels, self.smoothing) for _ in range(2))
         self._eager.needed, self._smoother.needed = eager, needed
-        self._last_tick = self._first_frame = 0
+        self._last_tick = self._first_frame = self._wake_end = 0
+        self._gap_known = True
         self.due_frame = self._grid.next_hop(0) * self._grid.tick_frames
 
     def step(self, stream: FeatureStream) -> list[Sighting]:
         tick = self.due_frame // self._grid.tick_frames
+        if not self._gap_known:
+            self._first_frame, self._gap_known = self._gap_frame(stream), True
         candidates = self._candidates(stream, tick) if self._words else []
         self._last_tick = tick
         next_tick = tick + 1 if candidates or self._armed else self._grid.next_hop(tick)
@@ -111,6 +116,16 @@ class WindowDetector:
             candidates.append(Candidate(tick - back, stream.position, scores, in_speech))
         return candidates
 
+    def _gap_frame(self, stream: FeatureStream) -> int:
+        """The quietest near the wake word's end: its tail would hide a command, as would a cut."""
+        oldest = stream.frames - self.history_frames
+        first, last = (
+            max(0, self._first_frame - oldest + round(seconds * RATE_HZ / stream.step_samples))
+            for seconds in _GAP_S
+        )
+        levels = stream.read(self.history_frames)[first:last].max(axis=1)
+        return oldest + first + int(levels.argmin()) if len(levels) else self._first_frame
+
     def _after_wake_word(self, window: Features, tick: int) -> Features:
         """The network knows words on their own, so the wake word is replaced with silence."""
         early_frames = self._first_frame - (tick * self._grid.tick_frames - len(window))
@@ -122,7 +137,7 @@ class WindowDetector:
     def _sighting(self, found: Detection, last: Candidate) -> Sighting:
         """The word lies in every window of the run, though the first may lack its last tick."""
         tick_frames, frame_s = self._grid.tick_frames, self.frontend.step_samples / RATE_HZ
-        start = max(last.tick * tick_frames - self._window_frames, self._first_frame)
+        start = max(last.tick * tick_frames - self._window_frames, self._wake_end + 1)
         end = (last.tick + 2 - self._smoother.run_ticks) * tick_frames
         usual = self._calibrated.at_sensitivity(self._words[found.label].sensitivity)
         needed = usual.threshold_sums[last.in_speech][self.labels.index(found.label)]
