@@ -78,7 +78,7 @@ class KeywordSearch:
         self._best: Match | None = None
 
     def push(self, costs: Floats) -> list[Match]:
-        """Take rows of `frame_costs`. How they are cut into blocks changes nothing."""
+        """Take rows of `FrameCosts`. How they are cut into blocks changes nothing."""
         self._history = np.concatenate([self._history[-LONGEST_FRAMES:], costs])
         first, self._frames = self._frames, self._frames + len(costs)
         totals = self._trellis.advance(costs).in_phone[1:, self._trellis.ends]

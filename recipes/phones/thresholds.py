@@ -12,7 +12,7 @@ from kws.phones.keywords import RELIABLE_THRESHOLD
 from kws.phones.lexicon import Lexicon
 from kws.phones.network import BLOCK_FRAMES, STRIDE, PhoneModel, PhoneStream
 from kws.phones.thresholds import EDGE, FALSE_ACCEPTS_PER_HOUR, PAIRS, ThresholdModel, predictors
-from kws.phones.trellis import Trellis, frame_costs
+from kws.phones.trellis import FrameCosts, Trellis
 from recipes.phones.dataset import PhoneDataset
 from recipes.phones.features import Utterances
 
@@ -113,7 +113,7 @@ def _closest_matches(
             logits = [
                 network(block) for block in features.reshape(-1, BLOCK_FRAMES, model.frontend.bands)
             ]
-            costs = frame_costs(np.concatenate(logits))
+            costs = FrameCosts()(np.concatenate(logits))
             text, frames = bytes(labels[:, 0].tolist()), frames + len(costs)
             unsaid = np.array([0 if one not in text else np.inf for one in spelled], np.float32)
             for first in range(0, len(costs), _SECOND_FRAMES):

@@ -11,7 +11,7 @@ from kws.phones.inventory import BLANK, OUTPUTS, tokens
 from kws.phones.keywords import Keyword
 from kws.phones.lexicon import Lexicon
 from kws.phones.search import KeywordSearch
-from kws.phones.trellis import COLUMNS, Trellis, align, frame_costs
+from kws.phones.trellis import COLUMNS, FrameCosts, Trellis, align
 
 pronounce = Lexicon().pronounce
 
@@ -28,7 +28,7 @@ def said(*texts, gap=1, pause=40):
         row[phone] = 8
         if position is not None:
             row[BLANK + 1 + position] = 4
-    return frame_costs(logits)
+    return FrameCosts()(logits)
 
 
 def search(*texts, threshold=9.0):
@@ -72,6 +72,12 @@ def test_each_word_must_be_heard_however_lenient_the_threshold():
 @pytest.mark.parametrize("text", ["catalog", "bobcat"])
 def test_a_longer_word_does_not_fire_the_keyword_in_it(text):
     assert heard(search("cat", threshold=5), said(text, "cat")) == ["cat"]
+
+
+def test_a_keyword_is_surer_after_a_pause_than_mid_sentence():
+    costs = said("oh", "hey toaster", "oh hey toaster")
+    alone, joined = search("hey toaster").push(costs)
+    assert alone.margin > joined.margin > 0
 
 
 def test_words_far_apart_are_not_a_phrase():
