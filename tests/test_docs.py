@@ -149,10 +149,12 @@ def microphone_for(line):
 
 @pytest.mark.parametrize("line", LIVE)
 def test_a_microphone_is_heard(line, here):
+    words = re.findall(r'--(?:wake|keyword) "(.*?)"', line) or ["yes"]
     with microphone_for(line) as room, start_kws(*shlex.split(line), env=room.env) as kws:
         kws.expect("listening")
-        room.play(speech(["yes"]))
-        assert "yes" in wait_until(lambda: kws.out)[0]
+        room.play(speech(words))
+        wait_until(lambda: len(kws.out) == len(words), lambda: kws.out)
+        assert all(word in printed for word, printed in zip(words, kws.out, strict=True))
         assert kws.finish(signal.SIGTERM) == 0
 
 
@@ -174,7 +176,7 @@ def test_a_broker_is_told(line, here):
 
 @pytest.mark.parametrize("line", starting("serve"))
 def test_the_service_starts(line, here):
-    with HomeNetwork() as network, network.start(*KWS, *line.split()) as kws:
+    with HomeNetwork() as network, network.start(*KWS, *shlex.split(line)) as kws:
         kws.expect("serving on")
         assert kws.finish(signal.SIGTERM) == 0
 

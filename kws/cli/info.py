@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from kws.cli import options
+from kws.errors import KwsError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,6 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.name and args.model:
+        raise KwsError("kws info describes one model: give M or --model M")
     facts: dict[str, Any] = {}
     rows: list[tuple[str, str]] = []
     if (name := args.name or args.model) is not None or not args.keyword:

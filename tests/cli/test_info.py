@@ -37,3 +37,7 @@ def test_the_text_has_the_advice_the_credits_and_any_model_asked_for():
 
 def test_text_that_cannot_be_said_is_refused():
     assert_refused(run_kws("info", "--keyword=?!"), "nothing to pronounce")
+
+
+def test_two_models_are_refused():
+    assert_refused(run_kws("info", "tiny", "--model", "default"), "one model")
