@@ -44,9 +44,9 @@ def _across_a_room(samples: Floats, rooms: Sequence[Floats], rng: np.random.Gene
     if rng.random() < 0.4:
         response = rooms[int(rng.integers(len(rooms)))]
         tail = response[np.abs(response).argmax() :][: RATE_HZ // 2]
-        tail = tail * 10 ** (-3 * np.arange(len(tail)) / RATE_HZ / rng.uniform(0.3, 1.2))
-        tail *= 10 ** (rng.uniform(-10, 6) / 20) / np.linalg.norm(tail)
-        samples = acoustics.in_room(samples, np.append(1, tail).astype(np.float32))
+        damped = tail * 10 ** (-3 * np.arange(len(tail)) / RATE_HZ / rng.uniform(0.3, 1.2))
+        damped *= 10 ** (rng.uniform(-10, 6) / 20) / np.linalg.norm(damped)
+        samples = acoustics.in_room(samples, np.append(1, damped).astype(np.float32))
     if rng.random() < 0.08:  # an overdriven microphone
         limit = np.abs(samples).max() / rng.uniform(1.5, 5)
         samples = samples.clip(-limit, limit)

@@ -69,7 +69,7 @@ def _aligned(word: str, phones: Word, odds: Odds) -> list[Word]:
 
 def _letter_odds(entries: Mapping[str, Word]) -> Odds:
     """Hard EM, from the words that have as many phones as letters."""
-    pairs = Counter(
+    pairs: Counter[tuple[str, Word]] = Counter(
         (letter, (phone,))
         for word, phones in entries.items()
         if len(word) == len(phones)

@@ -39,7 +39,7 @@ def fit_thresholds(
 
     table = np.array([predictors(phrase, trigram_costs) for phrase in phrases])
     weights, fitted = _ridge(table, closest[:, _FITTED].mean(axis=1))
-    usable = fitted >= min(RELIABLE_THRESHOLD, np.median(fitted))
+    usable = fitted >= min(RELIABLE_THRESHOLD, float(np.median(fitted)))
     excess = (closest - fitted[:, None])[usable]
 
     def offset(per_hour: float) -> float:
