@@ -28,7 +28,7 @@ from recipes.phones.synthesize import synthesize_phrases
 from recipes.phones.train import PhoneSchedule, train
 from recipes.phones.transcribe import transcribe
 
-_PHRASES = 3000  # to synthesize; thresholds are fitted on twice as many
+_PHRASES = 6000  # to synthesize, and again to fit thresholds on
 _SPELLING_EPOCHS = 4
 _STEPS = 27_000
 
@@ -39,11 +39,12 @@ def _cmudict() -> Path:
     return Path(get_model_path("en-us/cmudict-en-us.dict"))
 
 
-def _vocabulary(folders: Folders, lexicon: Lexicon) -> list[str]:
-    """The words of the transcripts that can be said in one way only."""
+def _spoken_words(folders: Folders, lexicon: Lexicon) -> list[str]:
     sets = corpus.training_sets(folders.data, folders.more, folders.work)
     text = " ".join(text for _, texts in sets for text in texts.values()).lower()
-    return [word for word in set(re.findall("[a-z]{2,}", text)) if len(lexicon.look_up(word)) == 1]
+    words = re.findall("[a-z]{2,}", text)
+    known = set(filter(lexicon.look_up, set(words)))
+    return [word for word in words if word in known]
 
 
 def build(folders: Folders, args: argparse.Namespace) -> None:
@@ -51,7 +52,7 @@ def build(folders: Folders, args: argparse.Namespace) -> None:
         build_lexicon(args.dictionary or _cmudict(), out / SHIPPED_LEXICON.name, _SPELLING_EPOCHS)
 
     def synthesize(out: Path) -> None:
-        synthesize_phrases(_vocabulary(folders, lexicon), args.phrases, out)
+        synthesize_phrases(_spoken_words(folders, lexicon), args.phrases, out)
 
     packed = once(folders.work / "lexicon", pack) / SHIPPED_LEXICON.name
     lexicon = Lexicon(packed)
@@ -63,7 +64,7 @@ def build(folders: Folders, args: argparse.Namespace) -> None:
     dataset = prepare(folders, lexicon)
     checkpoint = folders.work / "phones.npz"
     network = train(dataset, Shape(), PhoneSchedule(args.steps), checkpoint, args.start_from)
-    phone_model(network, dataset, lexicon, 2 * args.phrases).save(args.out / SHIPPED_NETWORK.name)
+    phone_model(network, dataset, lexicon, args.phrases).save(args.out / SHIPPED_NETWORK.name)
     (args.out / SHIPPED_LEXICON.name).write_bytes(packed.read_bytes())
     network.save(folders.work / "float_weights.f16")
 

@@ -15,10 +15,15 @@ MEASURED_WORDS = frozenset(
 )
 
 
-def synthesize_phrases(vocabulary: Iterable[str], count: int, out: Path) -> None:
+def synthesize_phrases(text: Iterable[str], count: int, out: Path) -> None:
+    """Half of the phrases draw each word of `text` equally, and half as often as it occurs."""
     rng = np.random.default_rng(0)
-    words = np.array(sorted(set(vocabulary) - MEASURED_WORDS))
-    texts = [" ".join(rng.choice(words, length)) for length in rng.choice([1, 1, 2, 2, 3], count)]
+    words = np.array([word for word in text if word not in MEASURED_WORDS])
+    texts = [
+        " ".join(rng.choice(pool, length))
+        for pool, lengths in ((np.unique(words), [1, 1, 2, 2, 3]), (words, [2, 3, 4]))
+        for length in rng.choice(lengths, count // 2)
+    ]
     for number, samples in enumerate(voices.espeak(texts, rng)):
         soundfile.write(out / f"{number}.wav", np.pad(samples, RATE_HZ // 5), RATE_HZ)
     rows = (f"{number}\t{text}\n" for number, text in enumerate(texts))
