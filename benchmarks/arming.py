@@ -11,10 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
-from kws import Model, Spotter, read_file
+from kws import Spotter, read_file
 from kws.data import corpus
 from kws.evaluation import contexts, streams
 from kws.frontend import RATE_HZ
+from kws.model import load_window
 
 DIGITS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 TALK_DB = 15
@@ -66,7 +67,7 @@ def main() -> None:
     clips = [c for c in corpus.find_clips(args.data / "speech_commands") if c.split == args.split]
     files = corpus.part_of(args.data / "speech", args.split)[: args.speech_files]
     talk = np.concatenate([*map(read_file, files[:: max(1, len(files) // 100)])])
-    wake, ten = args.word.replace("_", " "), Model.load().keywords
+    wake, ten = args.word.replace("_", " "), load_window().keywords
     commands = words_of([clip for clip in clips if clip.word in ten], args.pairs)
     spotters = {"typed": Spotter("default", wake=wake)}
     if args.model:

@@ -25,8 +25,9 @@ from kws.export.targets import export
 from kws.firmware_host.boards import BOARDS
 from kws.firmware_host.firmware import as_16_bit, built
 from kws.frontend import RATE_HZ
-from kws.model import Model
+from kws.model import load_window
 from kws.spotter import Spotter
+from kws.window_model import WindowModel
 from kws.windows import fit_clip
 
 SHORTEST_SLOT_S = 2  # of a clip in a WordStream
@@ -36,7 +37,7 @@ PACED_S = 30  # of the audio go through kws_listen too
 @dataclass(frozen=True)
 class Subject:
     name: str
-    model: Model
+    model: WindowModel
     folder: Path  # holds an export per target
 
 
@@ -140,7 +141,7 @@ def main() -> None:
     clips = find_clips(args.clips)
     for name in args.models:
         with tempfile.TemporaryDirectory() as folder:
-            subject = Subject(name, Model.load(name), Path(folder))
+            subject = Subject(name, load_window(name), Path(folder))
             audio = commands(clips, subject.model.keywords, args.minutes)
             report_exports(subject)
             report_clips(subject, clips)

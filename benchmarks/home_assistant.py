@@ -26,7 +26,7 @@ from rigs.microphones import UsbMicrophone, as_int16
 from rigs.running import Running, free_port, start_kws, wait_until
 from rigs.speech import speech
 
-from kws import Model
+from kws.model import Model, load_window
 
 ISOLATED = ["unshare", "--net", "--map-root-user", "sh", "-ec", 'ip link set lo up; exec "$@"', "-"]
 WAKE, COMMAND = "hey toaster", "hello computer"
@@ -83,9 +83,9 @@ def check_mqtt(home: HomeAssistant, broker: Mosquitto, usb: UsbMicrophone, folde
     home.shows(WORD, heard_at)  # a change of state would start automations
 
     # Other words, one of which looks like a template, and no remote control.
-    model, odd = Model.load(), "{{ 1 + 1 }}"
+    model, odd = load_window(), "{{ 1 + 1 }}"
     words = tuple(odd if word == "yes" else word for word in model.keywords)
-    replace(model, keywords=words).save(folder / "odd.kws")
+    Model(replace(model, keywords=words)).save(folder / "odd.kws")
     with listen("--model", folder / "odd.kws", "--sensitivity", 1) as kws:
         kws.expect("listening")
         check("triggers", trigger_words, sorted(words))

@@ -27,7 +27,7 @@ from kws.bench.machine import describe_machine
 from kws.bench.startup import peak_memory_mb
 from kws.bench.tables import table
 from kws.frontend import INT16_SCALE, RATE_HZ
-from kws.model import Model
+from kws.model import load_window
 
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.append(str(ROOT / "tests"))
@@ -181,7 +181,7 @@ def measure_listeners(
 
 def bare_command(scratch: Path, preamble: str = "") -> list[str | Path]:
     network = scratch / "default.tflite"
-    network.write_bytes(Model.load().tflite)
+    network.write_bytes(load_window().tflite)
     return [python_of("kws"), "-c", preamble + BARE_SCRIPT, network]
 
 

@@ -25,10 +25,11 @@ COUNT_STAGES = """
 import json, sys
 import numpy as np
 from instructions import executed
-from kws import Model
+from kws.model import Model, load_window
+from kws.window_model import WindowModel
 from kws.bench.latency import time_windows
 
-model, audio = Model.load(sys.argv[1]), np.fromfile(sys.argv[2], np.int16) / np.float32(32768)
+model, audio = load_window(sys.argv[1]), np.fromfile(sys.argv[2], np.int16) / np.float32(32768)
 counts = time_windows(model, "litert", model.hop_s, audio, windows=20, clock=executed)
 print(json.dumps({stage: np.median(spans) for stage, spans in counts.items()}))
 """

@@ -6,12 +6,13 @@ import matplotlib
 from matplotlib.figure import Figure
 from peers_chart import INK, OURS, STYLE
 
-from kws import Model, read_file
+from kws import read_file
 from kws.audio.files import DEMO
 from kws.backends import open_network
 from kws.detectors.smoother import Candidate
 from kws.detectors.window import WindowDetector
 from kws.frontend import RATE_HZ
+from kws.model import load_window
 from kws.scanner import Scanner
 from kws.scores import SCORE_STEPS
 from kws.windows import Grid
@@ -20,7 +21,7 @@ OUT = Path(__file__).parents[1] / "docs/listening.png"
 
 
 def main() -> None:
-    samples, model = read_file(DEMO), Model.load()
+    samples, model = read_file(DEMO), load_window()
     detector = WindowDetector(model, open_network(model))
     candidates: list[Candidate] = []
     detector.on_candidate = candidates.append

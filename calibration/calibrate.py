@@ -14,9 +14,9 @@ from kws.data.dataset import Dataset
 from kws.data.segments import Segment
 from kws.errors import KwsError
 from kws.graph import Graph
-from kws.model import Model
 from kws.scores import SCORE_STEPS, decode
 from kws.training import networks
+from kws.window_model import WindowModel
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ class Targets:
     most_loss_points: float = 1.0
 
 
-def quantized(model: Model, dataset: Dataset, most_loss_points: float) -> Model:
+def quantized(model: WindowModel, dataset: Dataset, most_loss_points: float) -> WindowModel:
     network = networks.float_network(model)
     windows, record = calibration_set(dataset)
     tflite = to_tflite(network, windows)
@@ -66,8 +66,12 @@ def quantized(model: Model, dataset: Dataset, most_loss_points: float) -> Model:
 
 
 def with_thresholds(
-    model: Model, dataset: Dataset, speech: list[Segment], per_hour: float, again: bool = False
-) -> Model:
+    model: WindowModel,
+    dataset: Dataset,
+    speech: list[Segment],
+    per_hour: float,
+    again: bool = False,
+) -> WindowModel:
     smoothing, record = set_thresholds(model, speech, per_hour, again)
     pairs = zip(model.keywords, smoothing.thresholds, strict=True)
     log.info(
@@ -82,7 +86,7 @@ def with_thresholds(
     return replace(model, smoothing=smoothing, provenance=model.provenance | {"thresholds": record})
 
 
-def _share_reaching(model: Model, dataset: Dataset, thresholds: tuple[float, ...]) -> float:
+def _share_reaching(model: WindowModel, dataset: Dataset, thresholds: tuple[float, ...]) -> float:
     """What the thresholds cost: roughly the recall to expect."""
     network = open_network(model)
     windows = (window for batch in dataset.validation_batches() for window in batch)

@@ -18,8 +18,8 @@ from kws.data.segments import Segment
 from kws.errors import KwsError
 from kws.evaluation.replay import ScoreTrace, trace_scores
 from kws.frontend import RATE_HZ
-from kws.model import Model
 from kws.smoothing import UNCALIBRATED, Smoothing
+from kws.window_model import WindowModel
 from kws.windows import SHORTEST_HOP_S
 
 log = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ _PRIOR_SLOPE, _PRIOR_EVENTS = 0.7, 5
 _EVENTS_FOR_CONFIDENCE = 3  # the rule of three: no event in 3/r hours shows a rate under r
 
 
-def scan_speech(model: Model, speech: Sequence[Segment]) -> list[ScoreTrace]:
+def scan_speech(model: WindowModel, speech: Sequence[Segment]) -> list[ScoreTrace]:
     """The audio as it is, then at other speeds."""
 
     def audio(speed: float) -> Iterator[Floats]:
@@ -47,7 +47,7 @@ def scan_speech(model: Model, speech: Sequence[Segment]) -> list[ScoreTrace]:
 
 
 def set_thresholds(
-    model: Model, speech: Sequence[Segment], per_hour: float, again: bool = False
+    model: WindowModel, speech: Sequence[Segment], per_hour: float, again: bool = False
 ) -> tuple[Smoothing, dict[str, object]]:
     """Smoothing that aims at `per_hour` false accepts on `speech`, and a record of the evidence.
 
@@ -84,7 +84,7 @@ def _no_looser(fitted: Smoothing, old: Smoothing) -> Smoothing:
     return replace(old, thresholds=thresholds, quiet_threshold=quiet)
 
 
-def fit_thresholds(model: Model, traces: list[ScoreTrace], per_hour: float) -> Smoothing:
+def fit_thresholds(model: WindowModel, traces: list[ScoreTrace], per_hour: float) -> Smoothing:
     keywords = model.keywords
     allowed = per_hour * sum(trace.samples for trace in traces) / RATE_HZ / 3600
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from kws.errors import KwsError
 from kws.graph import Graph
-from kws.model import Model
 from kws.smoothing import DEFAULT_SENSITIVITY, Smoothing
+from kws.window_model import WindowModel
 from kws.windows import Grid
 
 Files: TypeAlias = dict[str, bytes]  # by path within the export
@@ -24,7 +24,7 @@ TEMPLATES = Path(__file__).parent / "templates"
 class Job:
     """A model, and the settings that are fixed when it is exported."""
 
-    model: Model
+    model: WindowModel
     prefix: str = "kws"  # of every C name and file
     hop_s: float | None = None
     sensitivity: float = DEFAULT_SENSITIVITY

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from kws.arrays import Features, Scores
 from kws.errors import KwsError
 from kws.frontend import SILENT_FEATURE
-from kws.model import Model
 from kws.native_stderr import native_stderr_hidden
+from kws.window_model import WindowModel
 
 BACKENDS = ("litert", "onnx")
 
@@ -77,7 +77,7 @@ class _WindowNetwork(Runtime):
         return scores
 
 
-def open_network(model: Model, backend: str = "litert") -> Network:
+def open_network(model: WindowModel, backend: str = "litert") -> Network:
     """Load the network and run it once, so that a broken one fails now, not at the first word."""
     content = model.tflite if checked_backend(backend) == "litert" else model.onnx
     try:

@@ -2,13 +2,13 @@
 
 from kws.arrays import Floats
 from kws.backends import open_network
-from kws.model import Model
 from kws.scores import SCORE_STEPS, decode
+from kws.window_model import WindowModel
 from kws.windows import fit_clip
 
 
 class Classifier:
-    def __init__(self, model: Model, backend: str = "litert") -> None:
+    def __init__(self, model: WindowModel, backend: str = "litert") -> None:
         self._model = model
         self._network = open_network(model, backend)
 

@@ -52,7 +52,7 @@ def line_up(
             kept.update(typed_labels)
         labels = [label for label in labels if label in kept or label in wake_words]
     windows = [
-        WindowDetector(model, open_network(model, backend), hop_s)
+        WindowDetector(model.window, open_network(model.window, backend), hop_s)
         for model in models
         if not set(model.keywords).isdisjoint(labels)
     ]
@@ -72,7 +72,10 @@ def _distinct(sources: Sequence[ModelSource]) -> list[Model]:
     models: list[Model] = []
     for source in sources:
         model = source if isinstance(source, Model) else Model.load(source)
-        if not any((one.keywords, one.tflite) == (model.keywords, model.tflite) for one in models):
+        if not any(
+            (one.keywords, one.window.tflite) == (model.keywords, model.window.tflite)
+            for one in models
+        ):
             models.append(model)
     return models
 

@@ -14,7 +14,7 @@ from kws.export.targets import export
 from kws.firmware_host.boards import BOARDS
 from kws.firmware_host.firmware import as_16_bit, built
 from kws.frontend import FrontEnd
-from kws.model import Model
+from kws.model import load_window
 from kws.scanner import Scanner
 
 PROGRAMS = Path(__file__).parent / "export/programs"
@@ -31,7 +31,7 @@ def words():
 
 def eager(name="tiny", **settings):
     """A shipped model that fires readily, so that there is plenty to compare."""
-    model = Model.load(name)
+    model = load_window(name)
     thresholds = tuple(np.linspace(0.3, 0.4, len(model.keywords)))
     return replace(model, smoothing=replace(model.smoothing, thresholds=thresholds, **settings))
 

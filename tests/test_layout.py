@@ -29,7 +29,10 @@ ROWS = [
     ["detectors", "audio"],
     ["phones"],
     ["vocabulary"],
-    ["model backends graph smoothing scores windows events feature_stream samples frontend"],
+    [
+        "model window_model manifest backends graph smoothing scores windows events feature_stream "
+        "samples frontend"
+    ],
     ["labels word_folders arrays atomic errors native_stderr"],
 ]
 PLACES = {

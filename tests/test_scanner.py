@@ -9,15 +9,16 @@ from hypothesis import strategies as st
 from released.frozen import MODELS, SPEECH
 from support import RATE_HZ, say, spaced
 
-from kws import Detection, Model, read_file
+from kws import Detection, read_file
 from kws.backends import open_network
 from kws.detectors.window import WindowDetector
 from kws.evaluation.replay import trace_features, trace_scores
 from kws.events import Sighting
 from kws.frontend import SILENT_FEATURE, FrontEnd
+from kws.model import load_window
 from kws.scanner import Scanner
 
-SHORT, LONG = (Model.load(MODELS[name]) for name in ("trained", "learned"))
+SHORT, LONG = (load_window(MODELS[name]) for name in ("trained", "learned"))
 FRONTEND = SHORT.frontend
 
 

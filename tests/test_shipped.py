@@ -5,15 +5,15 @@ import json
 import pytest
 from support import run_kws
 
-from kws import Model
 from kws.graph import Graph
+from kws.model import load_window
 
 
 @pytest.mark.parametrize(
     ("name", "weight_bytes", "macs"), [("default", 256_000, 6e6), ("tiny", 32_000, 1e6)]
 )
 def test_size(name, weight_bytes, macs):
-    graph = Graph.read(Model.load(name).tflite)
+    graph = Graph.read(load_window(name).tflite)
     assert 0 < graph.weight_bytes <= weight_bytes
     assert 0 < graph.macs <= macs
 

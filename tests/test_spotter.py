@@ -8,12 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import RATE_HZ, say, spaced
 
-from kws import KwsError, Model, Spotter
+from kws import KwsError, Spotter
 from kws.backends import open_network
 from kws.evaluation.replay import trace_scores
+from kws.model import load_window
 
 WORDS = ["yes", "left", "stop"]
-MODEL = Model.load()
+MODEL = load_window()
 
 
 def speech():

@@ -6,10 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import RATE_HZ
 
-from kws import KwsError, Model
+from kws import KwsError
+from kws.model import load_window
 from kws.windows import Grid, fit_clip
 
-FRONTEND = Model.load().frontend
+FRONTEND = load_window().frontend
 
 
 def test_the_default_cuts_one_second_every_half_second():

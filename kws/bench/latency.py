@@ -11,9 +11,9 @@ from kws.backends import open_network
 from kws.detectors.window import WindowDetector
 from kws.events import Sighting
 from kws.feature_stream import FeatureStream
-from kws.model import Model
 from kws.scanner import Scanner
 from kws.spotter import Spotter
+from kws.window_model import WindowModel
 
 STAGES = ("front end", "network", "smoothing")
 WHOLE, WHOLE_STEP = "whole window", "whole step"
@@ -35,7 +35,9 @@ class Percentiles:
 class _TimedDetector(WindowDetector):
     """Keeps how far `clock` moved in the last step, and in the network during it."""
 
-    def __init__(self, model: Model, backend: str, hop_s: float, clock: Callable[[], int]) -> None:
+    def __init__(
+        self, model: WindowModel, backend: str, hop_s: float, clock: Callable[[], int]
+    ) -> None:
         self._clock, self._untimed = clock, open_network(model, backend)
         self.in_step = self.in_network = 0
         super().__init__(model, self._timed_network, hop_s)
@@ -54,7 +56,7 @@ class _TimedDetector(WindowDetector):
 
 
 def time_windows(
-    model: Model,
+    model: WindowModel,
     backend: str,
     hop_s: float,
     audio: Floats,

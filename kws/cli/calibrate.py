@@ -6,6 +6,7 @@ from pathlib import Path
 
 from kws.cli import options
 from kws.errors import KwsError
+from kws.model import Model
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from kws.model import Model, shipped_models
+    from kws.model import load_window, shipped_models
 
     if args.out is None and args.model in shipped_models():
         raise KwsError(f"{args.model} ships with kws and is not changed: add --out FILE.kws")
@@ -44,12 +45,12 @@ def run(args: argparse.Namespace) -> None:
         raise KwsError("--false-accepts-per-hour needs audio to count them on: add --speech DIR")
     if args.out:
         options.check_model_out(args.out)
-    model = Model.load(args.model)
+    model = load_window(args.model)
 
     from kws.calibration.calibrate import Targets
     from kws.workflows.calibrate import recalibrate
 
     targets = Targets(args.false_accepts_per_hour, args.max_loss)
     model = recalibrate(model, args.data, args.speech, targets)
-    model.save(args.out or args.model, keep_previous=True)
+    Model(model).save(args.out or args.model, keep_previous=True)
     log.info("saved %s", args.out or args.model)

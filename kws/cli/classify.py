@@ -23,9 +23,9 @@ def run(args: argparse.Namespace) -> int:
     from kws.audio.files import read_clip
     from kws.classifier import Classifier
     from kws.data.corpus import audio_files
-    from kws.model import Model
+    from kws.model import load_window
 
-    classify = Classifier(Model.load(args.model))
+    classify = Classifier(load_window(args.model))
     files: list[str] = []
     for given in args.files:
         found = audio_files(Path(given)) if Path(given).is_dir() else [given]

@@ -28,8 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from kws.export.bundle import Job
     from kws.export.targets import export
-    from kws.model import Model
+    from kws.model import load_window
 
-    job = Job(Model.load(args.model), args.prefix, args.hop, args.sensitivity)
+    job = Job(load_window(args.model), args.prefix, args.hop, args.sensitivity)
     print(export(job, args.target, args.out, args.force))
     log.info("saved in %s: start with its README.md", args.out)

@@ -43,9 +43,9 @@ def run(args: argparse.Namespace) -> None:
 def _model_facts(name: str) -> dict[str, Any]:
     from kws.backends import open_network
     from kws.frontend import RATE_HZ
-    from kws.model import Model
+    from kws.model import load_window
 
-    model = Model.load(name)
+    model = load_window(name)
     open_network(model)  # refuses a damaged one
     return {
         "labels": model.labels,

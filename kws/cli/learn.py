@@ -5,6 +5,7 @@ import logging
 from pathlib import Path
 
 from kws.cli import calibrate, options
+from kws.model import Model
 
 log = logging.getLogger(__name__)
 
@@ -69,6 +70,6 @@ def run(args: argparse.Namespace) -> None:
             out=args.out,
         )
     )
-    model.save(args.out, keep_previous=True)
+    Model(model).save(args.out, keep_previous=True)
     log.info("saved %s", args.out)
     print(report)

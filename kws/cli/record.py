@@ -32,10 +32,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from kws.data.recording import record_room, record_words, word_folder
-    from kws.model import Model
+    from kws.model import load_window
 
     folders = [word_folder(args.folder, word) for word in args.words]
-    frontend = Model.load().frontend
+    frontend = load_window().frontend
     with options.microphone(args, wait=False) as microphone:
         record_words(microphone, frontend, folders, args.takes, log.info)
         if args.room:

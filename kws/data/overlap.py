@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from kws.data.corpus import TEST, TRAIN, VALIDATION, Clip, hashed_split
-from kws.model import Model
+from kws.window_model import WindowModel
 
 _PER_SPLIT = 32
 
@@ -19,7 +19,7 @@ def training_digests(clips: Sequence[Clip]) -> list[str]:
     return sorted(digests)
 
 
-def was_trained_on(model: Model, clips: Sequence[Clip]) -> bool:
+def was_trained_on(model: WindowModel, clips: Sequence[Clip]) -> bool:
     digests = set(model.provenance.get("training_digests", ()))
     return bool(digests) and any(
         clip.path.is_file() and _digest(clip.path) in digests

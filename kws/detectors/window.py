@@ -17,10 +17,10 @@ from kws.detectors.smoother import Candidate, Smoother
 from kws.events import Detection, Sighting
 from kws.feature_stream import FeatureStream
 from kws.frontend import RATE_HZ, SILENT_FEATURE
-from kws.model import Model
 from kws.scores import SCORE_STEPS, decode
 from kws.smoothing import DEFAULT_SENSITIVITY
 from kws.vocabulary import Tuning
+from kws.window_model import WindowModel
 from kws.windows import Grid
 
 _NEAR_MISS = 0.6  # of each threshold
@@ -33,7 +33,7 @@ class WindowDetector:
 
     def __init__(
         self,
-        model: Model,
+        model: WindowModel,
         network: Network,
         hop_s: float | None = None,
         sensitivity: float = DEFAULT_SENSITIVITY,

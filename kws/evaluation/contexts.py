@@ -10,7 +10,7 @@ from kws.arrays import Floats
 from kws.data.takes import find_word
 from kws.evaluation.conditions import levelled
 from kws.frontend import RATE_HZ, FrontEnd
-from kws.model import Model
+from kws.model import load_window
 
 # Takes a clip, and returns what comes before the word, the word, and what comes after.
 Parts: TypeAlias = tuple[Floats, Floats, Floats]
@@ -76,4 +76,4 @@ def _cut(samples: Floats) -> Floats:
 @cache
 def _frontend() -> FrontEnd:
     """The same for whatever is evaluated, so that all hear the same audio."""
-    return Model.load("tiny").frontend
+    return load_window("tiny").frontend

@@ -10,7 +10,7 @@ from kws.errors import KwsError
 from kws.evaluation import page
 from kws.evaluation.charts import chart
 from kws.evaluation.page import Html
-from kws.model import Model
+from kws.window_model import WindowModel
 
 History = Sequence[Mapping[str, float]]
 
@@ -29,7 +29,7 @@ def training_charts(history: History) -> list[Html]:
     ]
 
 
-def save_curves(model: Model, path: Path) -> None:
+def save_curves(model: WindowModel, path: Path) -> None:
     """Write the model's training curves as one HTML page."""
     try:
         history = model.provenance["training"]["history"]

@@ -8,9 +8,9 @@ from kws.backends import open_network
 from kws.detectors.smoother import Candidate, Smoother
 from kws.detectors.window import WindowDetector
 from kws.events import Detection
-from kws.model import Model
 from kws.scanner import Scanner
 from kws.smoothing import Smoothing
+from kws.window_model import WindowModel
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class ScoreTrace:
 
 
 def trace_scores(
-    model: Model, audio: Iterable[Floats], hop_s: float, backend: str = "litert"
+    model: WindowModel, audio: Iterable[Floats], hop_s: float, backend: str = "litert"
 ) -> ScoreTrace:
     scanner, candidates = _tracing(model, hop_s, backend)
     for block in audio:
@@ -34,14 +34,14 @@ def trace_scores(
     return ScoreTrace(candidates, samples)
 
 
-def trace_features(model: Model, features: Features, hop_s: float) -> ScoreTrace:
+def trace_features(model: WindowModel, features: Features, hop_s: float) -> ScoreTrace:
     """As `trace_scores`, for [frames, bands] that have no audio."""
     scanner, candidates = _tracing(model, hop_s, "litert")
     scanner.scan_features(features)
     return ScoreTrace(candidates, len(features) * model.frontend.step_samples)
 
 
-def _tracing(model: Model, hop_s: float, backend: str) -> tuple[Scanner, list[Candidate]]:
+def _tracing(model: WindowModel, hop_s: float, backend: str) -> tuple[Scanner, list[Candidate]]:
     detector = WindowDetector(model, open_network(model, backend), hop_s)
     candidates: list[Candidate] = []
     detector.on_candidate = candidates.append

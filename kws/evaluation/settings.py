@@ -4,14 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from kws.model import Model
+from kws.model import Model, load_window
 from kws.smoothing import DEFAULT_SENSITIVITY
 from kws.spotter import Spotter
+from kws.window_model import WindowModel
 
 
 @dataclass(frozen=True)
 class Settings:
-    models: Sequence[Model] = ()
+    models: Sequence[WindowModel] = ()
     keywords: Sequence[str] = ()
     hop_s: float | None = None
     sensitivity: float | Mapping[str, float] = DEFAULT_SENSITIVITY
@@ -27,14 +28,14 @@ class Settings:
         backend: str,
     ) -> "Settings":
         """From the arguments of `Spotter`, as the command line gives them."""
-        models = [Model.load(name) for name in model or ([] if keywords else ["default"])]
+        models = [load_window(name) for name in model or ([] if keywords else ["default"])]
         if hop is None and len(models) == 1 and not keywords:
             hop = models[0].hop_s
         by_word = {"*": DEFAULT_SENSITIVITY, **sensitivity}
         return cls(models, keywords, hop, by_word if len(by_word) > 1 else by_word["*"], backend)
 
     @property
-    def only_model(self) -> Model | None:
+    def only_model(self) -> WindowModel | None:
         """The model, if nothing else listens: only then has a clip one likeliest label."""
         return self.models[0] if len(self.models) == 1 and not self.keywords else None
 
@@ -46,7 +47,7 @@ class Settings:
     @cached_property
     def spotter(self) -> Spotter:
         return Spotter(
-            self.models,
+            map(Model, self.models),
             keywords=self.keywords,
             hop=self.hop_s,
             sensitivity=self.sensitivity,

@@ -11,7 +11,7 @@ from kws.evaluation.measure import NOISY_SNR_DB, Evaluation
 from kws.evaluation.replay import trace_scores
 from kws.evaluation.streams import WordStream
 from kws.evaluation.summary import recall_of
-from kws.model import Model
+from kws.window_model import WindowModel
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ def _streamed(evaluation: Evaluation, sensitivity: float) -> OperatingPoint:
 
 
 def _replayed(
-    evaluation: Evaluation, model: Model, sensitivities: list[float]
+    evaluation: Evaluation, model: WindowModel, sensitivities: list[float]
 ) -> dict[float, OperatingPoint]:
     """The audio is scanned once, and only the smoothing is run again."""
     log.info("replaying at other sensitivities")

@@ -11,21 +11,22 @@ from kws.data.takes import Take
 from kws.errors import KwsError
 from kws.evaluation.replay import trace_scores
 from kws.learning.report import LearningReport, scan_takes, share_caught
-from kws.model import Model
+from kws.model import load_window
+from kws.window_model import WindowModel
 from kws.windows import SHORTEST_HOP_S
 
 
 @dataclass(frozen=True)
 class Previous:
     name: str
-    model: Model
+    model: WindowModel
 
     @classmethod
     def at(cls, out: Path | None) -> "Previous | None":
         if out is None or not out.exists():
             return None
         try:
-            model = Model.load(out)
+            model = load_window(out)
             open_network(model)
         except KwsError as error:
             log.warning("there will be no comparison: %s", error)
@@ -34,7 +35,7 @@ class Previous:
 
     def compared(
         self,
-        new: Model,
+        new: WindowModel,
         report: LearningReport,
         held_out: Sequence[Take],
         speech: Sequence[Segment],

@@ -22,7 +22,7 @@ from kws.learning import negatives
 from kws.learning.hard_negatives import hard_negative
 from kws.learning.request import Request
 from kws.learning.retakes import retake
-from kws.model import Model
+from kws.model import load_window
 from kws.word_folders import word_of
 
 _WORD_VERSIONS = 600  # of each word, over all of its takes
@@ -52,7 +52,7 @@ def prepare_examples(
 ) -> Dataset:
     """Every second of the `unknown` recordings is taught as running speech."""
     rng = np.random.default_rng(request.seed)
-    frontend = Model.load().frontend
+    frontend = load_window().frontend
     frames = window_frames_for(taught, frontend)
     extractor = FeatureExtractor(frontend, [], request.seed)
     speech, validation_speech = split_speech(request.speech)

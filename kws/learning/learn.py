@@ -23,11 +23,12 @@ from kws.learning.negatives import generated_speech
 from kws.learning.report import LearningReport, judge, scan_generated
 from kws.learning.request import Request
 from kws.learning.synthetic import SYNTHESIZED, synthesize
-from kws.model import Model
+from kws.model import load_window
 from kws.training import networks
 from kws.training.batches import Mix
 from kws.training.fit import Schedule, fit
 from kws.training.float_model import float_model
+from kws.window_model import WindowModel
 from kws.windows import Grid
 
 _SCHEDULE = Schedule(
@@ -53,8 +54,8 @@ _LONG_SCHEDULE, _PLENTY_OF_TAKES = replace(_SCHEDULE, epochs=14), 50
 _STRANGER_LOG_ODDS = 1.0  # voices that the takes do not have score about this much lower
 
 
-def learn(request: Request) -> tuple[Model, LearningReport]:
-    base, seed = Model.load("default"), request.seed
+def learn(request: Request) -> tuple[WindowModel, LearningReport]:
+    base, seed = load_window("default"), request.seed
     rng = np.random.default_rng([seed, 1])  # not the stream that the examples are drawn from
     keep = tuple(dict.fromkeys(map(normal_word, request.keep)))
     if strangers := [word for word in keep if word not in base.keywords]:

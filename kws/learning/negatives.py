@@ -13,7 +13,7 @@ from kws.frontend import RATE_HZ, FrontEnd
 from kws.labels import SILENCE, UNKNOWN
 from kws.learning.feature_generator import OTHER_WORD, RUNNING_SPEECH, WORD_FRAMES, generate
 from kws.learning.synthetic import nonsense
-from kws.model import Model
+from kws.model import load_window
 from kws.windows import fit_clip
 
 _GENERATED_STREAMS, _GENERATED_FRAMES = 1200, 200  # 80 minutes
@@ -67,7 +67,7 @@ def generated_words(
     if not keeping:
         yield f"_{UNKNOWN}", [*map(_word, made)]
         return
-    model = Model.load()
+    model = load_window()
     # Or the chatter would teach that synthesized voices never say a command.
     spoken = voices.espeak(COMMANDS * 40, rng) if voices.has_espeak() else []
     made += [model.frontend.features(fit_clip(one, model.window_samples)) for one in spoken]

@@ -15,8 +15,8 @@ from kws.evaluation.estimates import Estimate, rate, share
 from kws.evaluation.replay import ScoreTrace, trace_features, trace_scores
 from kws.frontend import RATE_HZ
 from kws.learning.synthetic import SYNTHESIZED
-from kws.model import Model
 from kws.smoothing import Smoothing
+from kws.window_model import WindowModel
 from kws.windows import SHORTEST_HOP_S
 
 Scans: TypeAlias = dict[str, list[ScoreTrace]]  # by word
@@ -88,7 +88,7 @@ def _about_word(report: WordReport) -> str:
     return f"{heard} On takes like these, expect {quiet.low:.0%} to {quiet.high:.0%}."
 
 
-def scan_takes(model: Model, held_out: Sequence[Take]) -> tuple[Scans, Scans]:
+def scan_takes(model: WindowModel, held_out: Sequence[Take]) -> tuple[Scans, Scans]:
     """In quiet and in noise. Every model is played the same audio."""
     rng = np.random.default_rng(0)
     noisy = conditions.noisy([made_up_noise(rng) for _ in range(20)], _SNR_DB)
@@ -103,7 +103,7 @@ def scan_takes(model: Model, held_out: Sequence[Take]) -> tuple[Scans, Scans]:
     return quiet, loud
 
 
-def share_caught(model: Model, word: str, scans: list[ScoreTrace]) -> Estimate:
+def share_caught(model: WindowModel, word: str, scans: list[ScoreTrace]) -> Estimate:
     heard = [[d.label for d in one.detections(model.keywords, model.smoothing)] for one in scans]
     return share(sum(word in labels for labels in heard), len(scans))
 
@@ -113,8 +113,12 @@ def _by_word(takes: Sequence[Take]) -> dict[str, list[Take]]:
 
 
 def judge(
-    model: Model, held_out: Sequence[Take], negatives: list[ScoreTrace], real: bool, per_hour: float
-) -> tuple[Model, LearningReport]:
+    model: WindowModel,
+    held_out: Sequence[Take],
+    negatives: list[ScoreTrace],
+    real: bool,
+    per_hour: float,
+) -> tuple[WindowModel, LearningReport]:
     """`negatives` are scans of running speech, which is `real` or generated."""
     takes = _by_word(held_out)
     quiet, loud = scan_takes(model, held_out)
@@ -154,7 +158,7 @@ def judge(
     return replace(model, smoothing=smoothing, provenance=provenance), report
 
 
-def scan_generated(model: Model, features: Features) -> ScoreTrace:
+def scan_generated(model: WindowModel, features: Features) -> ScoreTrace:
     """Generated speech never pauses, so all of it counts as background speech."""
     trace = trace_features(model, features, SHORTEST_HOP_S)
     return replace(trace, candidates=[one._replace(in_speech=True) for one in trace.candidates])

@@ -1,14 +1,14 @@
-"""A fitted network as a `Model`, ready for calibration."""
+"""A fitted network as a `WindowModel`, ready for calibration."""
 
 from collections import Counter
 
 from kws import __version__
 from kws.data.dataset import VERSIONS, Dataset
 from kws.frontend import RATE_HZ
-from kws.model import Model
 from kws.smoothing import UNCALIBRATED, Smoothing
 from kws.training import networks
 from kws.training.architectures import Layer
+from kws.window_model import WindowModel
 
 
 def float_model(
@@ -16,14 +16,14 @@ def float_model(
     layers: list[Layer],
     dataset: Dataset,
     training: dict[str, object],
-) -> Model:
+) -> WindowModel:
     """A model that has yet to be calibrated. It records amounts of data, never file names."""
     frames = int(dataset.speech.lengths.sum()) / VERSIONS
     data = {
         "clips": dict(Counter(clip.label(dataset.keywords) for clip in dataset.clips)),
         "speech_hours": round(frames * dataset.frontend.step_samples / RATE_HZ / 3600, 1),
     }
-    return Model(
+    return WindowModel(
         keywords=dataset.keywords,
         frontend=dataset.frontend,
         window_frames=dataset.window_frames,

@@ -10,9 +10,9 @@ import numpy as np
 from kws.arrays import Features, Floats
 from kws.errors import KwsError
 from kws.frontend import INPUT_SCALE
-from kws.model import Model
 from kws.training.architectures import Layer
 from kws.training.framework import keras, tf
+from kws.window_model import WindowModel
 
 Tensor = Any
 KerasModel = Any
@@ -138,7 +138,7 @@ def unpack_weights(network: KerasModel, packed: bytes) -> None:
         variable.assign(values.reshape(variable.shape))
 
 
-def float_network(model: Model) -> KerasModel:
+def float_network(model: WindowModel) -> KerasModel:
     try:
         sizes = [size for layer in model.layers for size in tf.nest.flatten(layer)]
         if not all(isinstance(size, str) or 0 <= size <= _LARGEST_LAYER for size in sizes):

@@ -7,12 +7,14 @@ from kws.calibration.calibrate import Targets, quantized, with_thresholds
 from kws.data import corpus
 from kws.data.dataset import Sources, prepare
 from kws.data.segments import Segment
-from kws.model import Model
+from kws.window_model import WindowModel
 
 _CLIPS_PER_WORD = 100  # the calibration set takes fewer than this
 
 
-def recalibrate(model: Model, data: Path, speech: Path | None, targets: Targets) -> Model:
+def recalibrate(
+    model: WindowModel, data: Path, speech: Path | None, targets: Targets
+) -> WindowModel:
     """Calibrate on other audio. Without `speech`, the thresholds stay as they are."""
     segments = [*map(Segment, corpus.part_of(speech, corpus.VALIDATION))] if speech else []
     with tempfile.TemporaryDirectory(prefix="kws-") as cache:

@@ -16,6 +16,7 @@ from kws.training import networks
 from kws.training.architectures import Architecture, architecture
 from kws.training.fit import Schedule, fit
 from kws.training.float_model import float_model
+from kws.window_model import WindowModel
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +32,7 @@ def train(
     schedule: Schedule,
     targets: Targets,
     cache: Path | None = None,
-) -> Model:
+) -> WindowModel:
     """Train, calibrate and save. The same call after an interruption carries on where it was.
 
     Features and checkpoints go in `cache`, or else in a folder beside `out` that success removes.
@@ -43,7 +44,7 @@ def train(
     read = (dataset.clips[source] for source in dataset.words.sources[dataset.words.originals()])
     digests = training_digests([clip for clip in read if clip.word in dataset.keywords])
     model = replace(model, provenance=model.provenance | {"training_digests": digests})
-    model.save(out, keep_previous=True)
+    Model(model).save(out, keep_previous=True)
     if cache is None:
         shutil.rmtree(work)
     return model
@@ -51,7 +52,7 @@ def train(
 
 def train_on(
     dataset: Dataset, design: Architecture, schedule: Schedule, targets: Targets, work: Path
-) -> Model:
+) -> WindowModel:
     log.info("learning %s from %d clips", ", ".join(dataset.keywords), len(dataset.clips))
     checkpoint = work / f"checkpoint-{fingerprint([], dataset.key, design, schedule)}.npz"
     network, history = fit(design.layers, dataset, schedule, checkpoint)

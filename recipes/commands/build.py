@@ -17,7 +17,7 @@ from kws.calibration.calibrate import Targets
 from kws.data.corpus import audio_files
 from kws.data.dataset import VERSIONS, Dataset, prepare
 from kws.learning import backbone
-from kws.model import SHIPPED
+from kws.model import SHIPPED, Model
 from kws.training.architectures import architecture
 from kws.training.batches import Mix
 from kws.training.fit import Schedule, fit
@@ -88,7 +88,7 @@ def build(name: str, dataset: Dataset, amounts: Amounts, work: Path, out: Path) 
         targets = Targets(FALSE_ACCEPTS_PER_HOUR[name])
         model = train_on(dataset, architecture(name), schedule, targets, work / "cache")
         model = replace(model, provenance=model.provenance | {"credits": CREDITS})
-        model.save(out / f"{name}.kws")
+        Model(model).save(out / f"{name}.kws")
 
 
 def parse() -> argparse.Namespace:

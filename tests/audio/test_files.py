@@ -11,10 +11,11 @@ from rigs.speech import WORDS, heard_in, speech, speech_file
 from scipy.io import wavfile
 from support import RATE_HZ, say, spaced
 
-from kws import KwsError, Model, read_file, stream_file
+from kws import KwsError, read_file, stream_file
 from kws.audio.files import DEMO
 from kws.audio.parts import Part
 from kws.classifier import Classifier
+from kws.model import load_window
 
 REFUSED = {
     "pcmwaveformat-24bit-4byte-48kHz-stereo.wav": "S24_LE",
@@ -56,7 +57,7 @@ def test_every_sample_format_is_read_as_scipy_reads_it_or_refused_with_the_cause
 
 @pytest.mark.parametrize(("container", "subtype"), CODINGS)
 def test_a_word_keeps_its_label_in_every_format(container, subtype, tmp_path):
-    classify, path = Classifier(Model.load()), tmp_path / "word"
+    classify, path = Classifier(load_window()), tmp_path / "word"
     for rate_hz in (8_000, 48_000) if subtype == "OPUS" else (8_000, 22_050, 44_100, 48_000):
         audio = soxr.resample(spaced([say("right")], 1), RATE_HZ, rate_hz)
         for channels in (1, 2):

@@ -12,9 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import say, spaced
 
-from kws import Model
 from kws.evaluation.replay import trace_scores
 from kws.frontend import features_from_power
+from kws.model import load_window
 
 THREAD_TURNS = """
 import os, time
@@ -38,7 +38,7 @@ assert turns_of_other_threads() == before
 
 @pytest.fixture(scope="module")
 def model():
-    return Model.load("tiny")
+    return load_window("tiny")
 
 
 @given(

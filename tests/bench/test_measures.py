@@ -7,7 +7,6 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from kws import Model
 from kws.bench import latency
 from kws.bench.load import cpu_share
 from kws.bench.machine import describe_machine
@@ -15,13 +14,14 @@ from kws.bench.startup import peak_memory_mb
 from kws.bench.tables import table
 from kws.detectors.background import BackgroundSpeech
 from kws.frontend import FrontEnd
+from kws.model import load_window
 
 QUIET = np.zeros(100, np.float32)
 
 
 @pytest.mark.parametrize(("hop_s", "frames"), [(0.5, 25), (0.1, 5)])
 def test_each_stage_is_charged_for_its_own_work(hop_s, frames, monkeypatch):
-    model, work = Model.load("tiny"), []
+    model, work = load_window("tiny"), []
 
     def charging(function, cost):
         return lambda *arguments: work.append(cost(*arguments)) or function(*arguments)
@@ -86,14 +86,17 @@ def write(path, text):
     ],
 )
 def test_a_raspberry_pi_is_described(answer, throttling, tmp_path, monkeypatch):
-    write(tmp_path / "proc/cpuinfo", "model name\t: ARMv7\n\nModel\t\t: Raspberry Pi 3 Model B\n")
+    write(
+        tmp_path / "proc/cpuinfo",
+        "model name\t: ARMv7\n\nModel\t\t: Raspberry Pi 3 WindowModel B\n",
+    )
     write(tmp_path / "sys/devices/system/cpu/cpu0/cpufreq/scaling_governor", "ondemand\n")
     write(tmp_path / "vcgencmd", f"#!/bin/sh\necho {answer}\n").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
 
     machine = describe_machine(tmp_path)
 
-    assert (machine.cpu, machine.governor) == ("Raspberry Pi 3 Model B", "ondemand")
+    assert (machine.cpu, machine.governor) == ("Raspberry Pi 3 WindowModel B", "ondemand")
     assert machine.throttling == throttling
 
 

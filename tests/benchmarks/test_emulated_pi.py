@@ -5,7 +5,8 @@ import soundfile
 from emulated_pi import CORES, run_python
 from support import RATE_HZ, run_kws, say, spaced
 
-from kws import KwsError, Model
+from kws import KwsError
+from kws.model import load_window
 
 COUNT_LOOPS = """
 import platform
@@ -26,7 +27,7 @@ print(platform.machine(), count(100_000), count(100_000), count(300_000))
 def listen(tmp_path_factory):
     """Arguments that listen to a recording of every keyword."""
     path = tmp_path_factory.mktemp("pi") / "words.wav"
-    soundfile.write(path, spaced([say(word) for word in Model.load().keywords], 1.73), RATE_HZ)
+    soundfile.write(path, spaced([say(word) for word in load_window().keywords], 1.73), RATE_HZ)
     return ["listen", "--input", path, "--json", "--sensitivity", "1"]
 
 

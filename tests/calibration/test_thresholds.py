@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from support import RATE_HZ
 
-from kws import Model
 from kws.calibration.thresholds import QUIET_THRESHOLD, fit_thresholds
 from kws.detectors.smoother import Candidate
 from kws.evaluation.replay import ScoreTrace
+from kws.model import load_window
 from kws.smoothing import Smoothing
 
-MODEL = replace(Model.load("tiny"), keywords=("often", "seldom"), smoothing=Smoothing((0.5, 0.5)))
+MODEL = replace(load_window("tiny"), keywords=("often", "seldom"), smoothing=Smoothing((0.5, 0.5)))
 SLOPE = 0.8
 
 

@@ -21,7 +21,8 @@ from wyoming.info import Describe, Info
 from wyoming.ping import Ping
 from wyoming.wake import Detect, Detection
 
-from kws import Listener, Model, Spotter
+from kws import Listener, Spotter
+from kws.model import load_window
 
 
 @contextmanager
@@ -72,7 +73,7 @@ def test_describe_offers_each_word(port):
     (answer,) = ask(port, Describe().event())
     (program,) = Info.from_event(answer).wake
     assert program.installed
-    assert tuple(model.name for model in program.models) == Model.load().keywords
+    assert tuple(model.name for model in program.models) == load_window().keywords
     assert all(model.installed and model.languages == ["en"] for model in program.models)
 
 

@@ -5,10 +5,11 @@ import pytest
 import soundfile
 from support import RATE_HZ
 
-from kws import KwsError, Model
+from kws import KwsError
 from kws.data import corpus
 from kws.data.dataset import Sources, prepare
 from kws.data.segments import split_recordings, split_speech
+from kws.model import load_window
 
 
 def write(path, seconds=0.5, seed=0):
@@ -116,7 +117,7 @@ def test_dataset_skips_bad_files_leaves_test_clips_and_is_cached(tmp_path, caplo
     (data / "testing_list.txt").write_text("yes/secret.wav")
     logging.getLogger("kws").addHandler(caplog.handler)
 
-    dataset = prepare(Sources(data), ["Yes"], Model.load().frontend, 49, cache, versions=2)
+    dataset = prepare(Sources(data), ["Yes"], load_window().frontend, 49, cache, versions=2)
     assert "broken.wav" in caplog.text
     assert "secret.wav" not in caplog.text
     assert len(dataset.words) == 4
@@ -142,4 +143,4 @@ def test_dataset_skips_bad_files_leaves_test_clips_and_is_cached(tmp_path, caplo
 def test_data_that_cannot_work_is_refused(tmp_path, words, cause):
     write(tmp_path / "yes/a.wav")
     with pytest.raises(KwsError, match=cause):
-        prepare(Sources(tmp_path), words, Model.load().frontend, 49, tmp_path / ".cache")
+        prepare(Sources(tmp_path), words, load_window().frontend, 49, tmp_path / ".cache")

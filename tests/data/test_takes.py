@@ -11,14 +11,15 @@ from rigs.microphones import UsbMicrophone
 from rigs.running import start_kws
 from support import RATE_HZ, assert_refused, run_kws, say
 
-from kws import KwsError, Model, read_file
+from kws import KwsError, read_file
 from kws.data.corpus import find_clips
 from kws.data.recording import save_new
 from kws.data.takes import find_word, load_takes
 from kws.learning.learn import Request, learn
 from kws.learning.synthetic import Script
+from kws.model import load_window
 
-FRONTEND = Model.load().frontend
+FRONTEND = load_window().frontend
 
 
 def save_takes(folder, count, text="marmalade"):

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from support import RATE_HZ, say, spaced
 
-from kws import Model
 from kws.evaluation.replay import trace_scores
+from kws.model import load_window
 
-MODEL = Model.load()
+MODEL = load_window()
 SENTENCE = "the weather will remain rather unsettled throughout the weekend"
 
 

@@ -15,7 +15,7 @@ from support import assert_refused, run_kws, say
 from kws.backends import open_network
 from kws.export.bundle import Job
 from kws.export.targets import export
-from kws.model import Model
+from kws.model import Model, load_window
 from kws.windows import fit_clip
 
 
@@ -66,7 +66,7 @@ def test_onnx_files_pass_the_checker(stranger, name):
 
 
 def test_the_readme_recipe_gives_the_front_ends_features(stranger):
-    frontend = Model.load().frontend
+    frontend = load_window().frontend
     audio = fit_clip(say("left"), stranger.manifest["frontend"]["window_samples"])
     difference = stranger.features(audio)[0, :, :, 0].astype(int) - frontend.features(audio)
     assert np.abs(difference).max() <= 1
@@ -81,7 +81,7 @@ def test_every_file_hears_digital_silence_as_silence(stranger):
 def test_the_three_files_are_as_good_as_the_model_on_the_test_set(stranger, data):
     clips = sorted((data / "speech_commands_test").glob("*/*.wav"))
     assert len(clips) == 4890
-    model = Model.load()
+    model = load_window()
     network, guesses = open_network(model), []
     for clip in clips:
         audio = fit_clip(soundfile.read(clip, dtype="float32")[0], model.window_samples)
@@ -104,14 +104,14 @@ def test_every_key_that_the_readme_names_is_in_the_manifest(stranger):
 
 def test_credits_and_provenance_travel_with_the_model(tmp_path):
     provenance = {"credits": ["Words by Zoë, CC BY 4.0"], "seed": 7}
-    export(Job(replace(Model.load("tiny"), provenance=provenance)), "tflite", tmp_path)
+    export(Job(replace(load_window("tiny"), provenance=provenance)), "tflite", tmp_path)
     assert "- Words by Zoë, CC BY 4.0" in (tmp_path / "README.md").read_text("utf-8")
     assert json.loads((tmp_path / "model.json").read_text())["provenance"] == provenance
 
 
 def test_mistakes_are_refused_and_write_nothing(tmp_path):
-    model = Model.load("tiny")
-    replace(model, tflite=model.tflite[:2000]).save(tmp_path / "cut.kws")
+    model = load_window("tiny")
+    Model(replace(model, tflite=model.tflite[:2000])).save(tmp_path / "cut.kws")
     for arguments, phrase in [
         (["--target", "coreml"], "no target 'coreml'"),
         (["--target", "tflite", "--model", tmp_path / "cut.kws"], "damaged"),

@@ -22,7 +22,7 @@ from kws.export.known_answers import reference_network
 from kws.export.targets import export
 from kws.firmware_host.boards import BOARDS
 from kws.firmware_host.firmware import to_pcm
-from kws.model import Model
+from kws.model import load_window
 
 STAND_INS = Path(__file__).with_name("stand_ins")
 # 12-bit samples, which the Pico's converter passes unchanged. Boards never flush: end on a pause.
@@ -112,7 +112,7 @@ def test_the_arduino_library_is_well_formed_and_its_sketch_hears_the_same(plain,
 def test_the_exported_array_runs_in_tflite_micro_within_its_arena(name, tmp_path):
     from tflite_micro.python.tflite_micro.runtime import Interpreter
 
-    model = Model.load(name)
+    model = load_window(name)
     export(Job(model), "tflm", tmp_path)
     sources = {name: text.decode() for name, text in sources_of(tmp_path).items()}
     array = re.search(r"aligned\(16\).* kws_flatbuffer.* = \{([^}]*)", sources["kws_model.c"])[1]
@@ -151,7 +151,7 @@ def test_the_tflm_export_compiles(tmp_path):
 
 
 def edited(change):
-    model = Model.load("tiny")
+    model = load_window("tiny")
     network = schema.ModelT.InitFromPackedBuf(bytearray(model.tflite), 0)
     change(network)
     builder = flatbuffers.Builder()

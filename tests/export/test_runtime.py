@@ -17,7 +17,7 @@ from kws.export.known_answers import reference_network
 from kws.export.targets import export
 from kws.firmware_host.boards import BOARDS
 from kws.firmware_host.firmware import as_16_bit, built, to_pcm
-from kws.model import Model
+from kws.model import load_window
 from kws.training import architectures
 from kws.training.architectures import FLATTEN, FOLD, MAX_POOL, Architecture, block, conv, dense
 
@@ -192,7 +192,7 @@ def test_awkward_labels_stay_text_through_cmake_and_the_example(tmp_path):
     ],
 )
 def test_the_self_test_names_the_stage_that_is_wrong(file, right, wrong, stage, tmp_path):
-    export(Job(Model.load("tiny")), "c", tmp_path)
+    export(Job(load_window("tiny")), "c", tmp_path)
     source = tmp_path / "src" / file
     assert right in source.read_text()
     source.write_text(source.read_text().replace(right, wrong))
@@ -207,7 +207,7 @@ def test_the_dsp_path_builds_as_debuggers_and_arduino_build_it(level, tmp_path):
 
 
 def test_it_needs_nothing_but_memory_functions_and_has_no_variables(tmp_path):
-    export(Job(Model.load("tiny")), "c", tmp_path)
+    export(Job(load_window("tiny")), "c", tmp_path)
     command = [*BOARDS["cortex-m3"].compiler, "-r", "-nostdlib", *tmp_path.glob("src/*.c")]
     subprocess.run(command, cwd=tmp_path, check=True)
     symbols = subprocess.check_output(["arm-none-eabi-nm", "-P", tmp_path / "a.out"], text=True)

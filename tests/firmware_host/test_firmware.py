@@ -18,7 +18,7 @@ from kws.export.bundle import Job
 from kws.export.targets import export
 from kws.firmware_host.boards import BOARDS
 from kws.firmware_host.firmware import as_16_bit, built
-from kws.model import Model
+from kws.model import Model, load_window
 from kws.outputs.terminal import as_json
 from kws.windows import fit_clip
 
@@ -29,7 +29,7 @@ KB = 1024
 def folder(tmp_path_factory):
     """An export, its model, and a recording."""
     folder = tmp_path_factory.mktemp("firmware")
-    eager().save(folder / "eager.kws")
+    Model(eager()).save(folder / "eager.kws")
     soundfile.write(folder / "words.wav", words(), 16_000)
     done = run_kws("export", "--model", "eager.kws", "--target", "c", "--out", "c", cwd=folder)
     assert done.returncode == 0, done.stderr
@@ -93,7 +93,7 @@ def test_mistakes_get_one_line(folder):
 
 @pytest.mark.parametrize(("name", "flash_kb", "ram_kb"), [("tiny", 64, 16), ("default", 320, 48)])
 def test_shipped_models_fit_their_budgets_on_a_cortex_m4(name, flash_kb, ram_kb, tmp_path):
-    footprint = export(Job(Model.load(name)), "c", tmp_path)
+    footprint = export(Job(load_window(name)), "c", tmp_path)
     with built(tmp_path, BOARDS["cortex-m4"]) as firmware:
         cost, flash_bytes = firmware.listen([words()[:48_000]]).cost, firmware.flash_bytes()
         paced = firmware.listen([words()[:48_000]], in_steps=False).cost
@@ -115,7 +115,7 @@ def test_shipped_models_fit_their_budgets_on_a_cortex_m4(name, flash_kb, ram_kb,
 )
 def test_real_commands_fit_the_instruction_budget(commands, name, board, most, tmp_path):
     audio = commands[: 30 * 16_000]
-    with firmware_of(Model.load(name), tmp_path, BOARDS[board]) as firmware:
+    with firmware_of(load_window(name), tmp_path, BOARDS[board]) as firmware:
         heard = firmware.listen([audio])
     with built(tmp_path, BOARDS["host"]) as firmware:
         assert heard.detections == firmware.listen([audio]).detections != []
@@ -125,7 +125,7 @@ def test_real_commands_fit_the_instruction_budget(commands, name, board, most, t
 @pytest.mark.parametrize("name", ["tiny", "default"])
 def test_c_equals_python_on_real_commands(commands, name, tmp_path):
     """On the host, which the tests above hold to the boards bit for bit."""
-    model = Model.load(name)
+    model = load_window(name)
     with firmware_of(model, tmp_path, BOARDS["host"]) as firmware:
         expected = pythons_detections(firmware, Job(model), commands)
         heard = firmware.listen([commands], in_steps=False)
@@ -136,7 +136,7 @@ def test_c_equals_python_on_real_commands(commands, name, tmp_path):
 
 def test_c_is_as_accurate_as_python_on_real_clips(clips, tmp_path):
     """Each with its own front end and kernels, whose rounding is all that differs."""
-    model = Model.load()
+    model = load_window()
     windows = [as_16_bit(fit_clip(read_file(c.path), model.window_samples)) for c in clips]
     with firmware_of(model, tmp_path, BOARDS["host"]) as firmware:
         in_c, _ = firmware.scores(firmware.features(windows))

@@ -7,8 +7,8 @@ import pytest
 import soundfile
 from support import RATE_HZ, run_kws, say, spaced
 
-from kws import Model, Spotter
-from kws.model import shipped_models
+from kws import Spotter
+from kws.model import Model, load_window, shipped_models
 
 TINY = shipped_models()["tiny"]
 
@@ -64,4 +64,4 @@ def test_it_runs_as_firmware(learned, tmp_path):
     run_kws("export", "--model", learned[0], "--target", "c", "--out", tmp_path / "c")
     done = run_kws("firmware", tmp_path / "c", "--input", tmp_path / "words.wav", "--json")
     heard = [json.loads(line)["label"] for line in done.stdout.splitlines()]
-    assert heard == list(Model.load(learned[0]).keywords)
+    assert heard == list(load_window(learned[0]).keywords)

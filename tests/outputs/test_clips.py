@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from rigs.speech import LISTEN, WORDS, heard_in, printed, speech, speech_file
 from support import RATE_HZ, run_kws
 
-from kws import Model, Spotter, read_file
+from kws import Spotter, read_file
 from kws.data.corpus import word_folders
 from kws.labels import normal_word
+from kws.model import load_window
 from kws.outputs.base import deliver
 from kws.outputs.clips import Clips
 from kws.word_folders import folder_name, word_of
@@ -44,7 +45,7 @@ def test_each_word_is_saved_once_and_whole_under_its_label(block_samples, tmp_pa
 
 
 def test_a_near_miss_goes_where_nothing_learns_from_it(tmp_path):
-    model = Model.load()
+    model = load_window()
 
     def spotter_at(threshold):
         # Over longer than a word lasts, the mean stays well below 1 however sure the model is.
@@ -77,7 +78,7 @@ def test_a_full_folder_gets_no_more_and_loses_nothing(tmp_path, warnings_logged)
 
 
 def test_a_label_cannot_leave_the_folder(tmp_path):
-    model = Model.load()
+    model = load_window()
     odd = replace(model, keywords=tuple(f"../{word}" for word in model.keywords))
     (path,) = save(tmp_path / "kept", speech(["yes"]), Spotter(odd, sensitivity=1))
     assert list(tmp_path.rglob("*.wav")) == [path]

@@ -10,7 +10,8 @@ from rigs.running import free_port, start_kws, wait_until
 from rigs.speech import LISTEN, WORDS, printed, speech, speech_file
 from support import assert_refused, run_kws
 
-from kws import Detection, Model
+from kws import Detection
+from kws.model import load_window
 from kws.outputs import mqtt
 from kws.outputs.discovery import Topics
 
@@ -27,7 +28,7 @@ def test_words_status_and_a_trigger_for_each_word_are_published(broker, tmp_path
     assert printed(run_kws(*HALL, "--input", speech_file(tmp_path), "--mqtt", url)) == WORDS
     assert labels(broker, 2) == WORDS
     assert broker.payloads(STATUS, 2) == ["online", "offline"]
-    for word in Model.load().keywords:
+    for word in load_window().keywords:
         (config,) = broker.payloads(f"homeassistant/device_automation/kws-hall/{word}/config", 1)
         expected = {"automation_type": "trigger", "topic": DETECTION, "payload": word}
         assert expected.items() <= json.loads(config).items()

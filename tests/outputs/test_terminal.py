@@ -16,7 +16,7 @@ from rigs.running import start_kws, wait_until
 from rigs.speech import LISTEN, speech, speech_file
 from support import KWS
 
-from kws import Model
+from kws.model import Model, load_window
 from kws.outputs.terminal import Meter
 
 
@@ -86,8 +86,8 @@ def test_a_full_disk_is_an_error(tmp_path):
 
 
 def test_a_label_from_a_latin_1_folder_is_printed_as_its_bytes(tmp_path):
-    model, word = Model.load(), b"s\xed".decode(errors="surrogateescape")
-    replace(model, keywords=(word, *model.keywords[1:])).save(tmp_path / "si.kws")
+    model, word = load_window(), b"s\xed".decode(errors="surrogateescape")
+    Model(replace(model, keywords=(word, *model.keywords[1:]))).save(tmp_path / "si.kws")
     command = [*KWS, "listen", "--demo", "--model", tmp_path / "si.kws"]
     done = subprocess.run(command, capture_output=True, check=False)
     assert done.returncode == 0, done.stderr

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from support import RATE_HZ, say, spaced
 from tflite_micro.python.tflite_micro import runtime
 
-from kws import KwsError, Model, Spotter
+from kws import KwsError, Spotter
 from kws.backends import Runtime
 from kws.graph import Graph
+from kws.model import load_window
 from kws.phones.network import BLOCK_FRAMES, PhoneModel, PhoneStream
 
 KEYWORDS = ["Hey, Toaster!", "lights on", "lights off", "channel 5"]
@@ -120,7 +121,7 @@ def test_the_network_fits_a_microcontroller_and_runs_in_tflite_micro():
     graph = Graph.read(flatbuffer)
     assert graph.weight_bytes <= 1e6
     assert graph.macs * RATE_HZ / (BLOCK_FRAMES * model.frontend.step_samples) <= 25e6
-    assert model.frontend.matches(Model.load().frontend)
+    assert model.frontend.matches(load_window().frontend)
 
     block = model.frontend.features(say("hey toaster"))[None, :BLOCK_FRAMES, :, None]
     micro, inputs = runtime.Interpreter.from_bytes(flatbuffer), [block, *model.silent_state]

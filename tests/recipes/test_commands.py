@@ -8,9 +8,9 @@ import numpy as np
 import soundfile
 from support import RATE_HZ, say
 
-from kws import Model, Spotter
+from kws import Spotter
 from kws.data.corpus import COMMANDS
-from kws.model import SHIPPED
+from kws.model import SHIPPED, load_window
 
 ROOT = Path(__file__).parents[2]
 SENTENCES = {
@@ -64,7 +64,7 @@ def test_it_makes_everything_that_is_shipped_and_writes_only_where_told(tmp_path
         "lexicon.LICENSE",
     }
     for name in ("default", "tiny"):
-        made, real = Model.load(out / f"{name}.kws"), Model.load(name)
+        made, real = load_window(out / f"{name}.kws"), load_window(name)
         assert Spotter(made).labels == real.keywords
         assert (made.keywords, made.layers) == (real.keywords, real.layers)
         assert made.provenance["credits"] == real.provenance["credits"]

@@ -8,7 +8,7 @@ import pytest
 import soundfile
 from support import RATE_HZ, assert_refused, run_kws, say, spaced
 
-from kws import KwsError, Model, Spotter
+from kws import KwsError, Spotter
 from kws.calibration import calibrate
 from kws.calibration.quantize import to_tflite
 from kws.calibration.selection import calibration_set
@@ -17,6 +17,7 @@ from kws.data import extractor
 from kws.data.corpus import find_clips
 from kws.data.dataset import Sources, prepare
 from kws.data.overlap import was_trained_on
+from kws.model import Model, load_window
 from kws.training import fit, networks
 from kws.training.architectures import ARCHITECTURES
 from kws.training.batches import Batches, Mix
@@ -65,7 +66,7 @@ def test_the_reference_cnn_trains_and_listens(cnn, backend):
     spotter = Spotter(cnn, backend=backend, sensitivity=1)
     audio = spaced([say(word, "en-us+m2", 145, 44) for word in ("shut", "banana", "open")])
     assert [found.label for found in spotter.feed(audio) + spotter.flush()] == ["shut", "open"]
-    assert Model.load(cnn).window_shape == (64, 40)
+    assert load_window(cnn).window_shape == (64, 40)
 
 
 def test_training_leaves_only_the_model_and_its_curves(cnn, folder):
@@ -83,7 +84,7 @@ def test_calibrating_again_records_the_new_rate(cnn, folder, tmp_path):
     out = tmp_path / "again.kws"
     arguments = ["--speech", folder / "speech", "--false-accepts-per-hour", 2000, "--out", out]
     assert main(list(map(str, ["calibrate", cnn, folder / "words", *arguments]))) == 0
-    before, after = Model.load(cnn), Model.load(out)
+    before, after = load_window(cnn), load_window(out)
     assert after.provenance["thresholds"]["false_accepts_per_hour"] == 2000
     assert max(after.smoothing.thresholds) < min(before.smoothing.thresholds)
     assert after.weights == before.weights
@@ -91,8 +92,8 @@ def test_calibrating_again_records_the_new_rate(cnn, folder, tmp_path):
 
 
 def test_calibrating_without_evidence_loosens_and_loses_nothing(cnn, folder, tmp_path):
-    mine, model = tmp_path / "mine.kws", Model.load(cnn)
-    replace(model, smoothing=model.smoothing.mapped(lambda _: 0.97)).save(mine)
+    mine, model = tmp_path / "mine.kws", load_window(cnn)
+    Model(replace(model, smoothing=model.smoothing.mapped(lambda _: 0.97))).save(mine)
     before = mine.read_bytes()
     (tmp_path / "torn").mkdir()
     (tmp_path / "torn/talk.wav").write_text("not audio")
@@ -100,13 +101,13 @@ def test_calibrating_without_evidence_loosens_and_loses_nothing(cnn, folder, tmp
     assert main([*command, str(tmp_path / "torn")]) == 1
     assert [path.read_bytes() for path in tmp_path.glob("*.kws")] == [before]
     assert main([*command, str(folder / "speech")]) == 0
-    after = Model.load(mine).smoothing
+    after = load_window(mine).smoothing
     assert min(after.quiet_threshold, *after.thresholds) >= 0.97
     assert (tmp_path / "mine.previous-1.kws").read_bytes() == before
 
 
 def test_a_model_knows_the_clips_that_it_was_trained_on(cnn, folder):
-    model, clips = Model.load(cnn), find_clips(folder / "words")
+    model, clips = load_window(cnn), find_clips(folder / "words")
     assert was_trained_on(model, [clip for clip in clips if clip.split == "train"])
     assert not was_trained_on(model, [clip for clip in clips if clip.split != "train"])
 
@@ -134,7 +135,7 @@ def test_a_loss_from_quantizing_is_refused(cnn, folder, monkeypatch):
 
     monkeypatch.setattr(calibrate, "to_tflite", spoiled)
     with pytest.raises(KwsError, match=r"int8 loses .* --max-loss"):
-        recalibrate(Model.load(cnn), folder / "words", None, calibrate.Targets())
+        recalibrate(load_window(cnn), folder / "words", None, calibrate.Targets())
 
 
 def test_an_interrupted_run_ends_where_an_unbroken_one_does(dataset, tmp_path, monkeypatch):
@@ -162,14 +163,14 @@ def test_an_interrupted_run_ends_where_an_unbroken_one_does(dataset, tmp_path, m
 
 def test_damaged_float_weights_are_refused():
     with pytest.raises(KwsError, match="damaged"):
-        networks.float_network(replace(Model.load("tiny"), weights=bytes(8)))
+        networks.float_network(replace(load_window("tiny"), weights=bytes(8)))
 
 
 @pytest.mark.parametrize(
     "edit", [{"strides": [0, 0]}, {"channels": 10**7}, {"kernel": []}, {"kind": "logits"}]
 )
 def test_edited_layers_are_refused(edit):
-    model = Model.load("tiny")
+    model = load_window("tiny")
     with pytest.raises(KwsError, match="damaged"):
         networks.float_network(replace(model, layers=[model.layers[0] | edit, *model.layers[1:]]))
 
