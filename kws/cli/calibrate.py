@@ -6,7 +6,6 @@ from pathlib import Path
 
 from kws.cli import options
 from kws.errors import KwsError
-from kws.model import Model
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from kws.model import load_window, shipped_models
+    from kws.model import Model, load_window, shipped_models
 
     if args.out is None and args.model in shipped_models():
         raise KwsError(f"{args.model} ships with kws and is not changed: add --out FILE.kws")
