@@ -3,18 +3,24 @@
 import json
 import zipfile
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from kws.atomic import replacing
 from kws.errors import KwsError
-from kws.manifest import require
+from kws.manifest import Members, Reader, has_shape, require
+from kws.shipped import SHIPPED
 from kws.window_model import WindowModel, read_window
 
-FORMAT_VERSION = 1
+# Imported only for a model with learned words, so that any other starts no later.
+if TYPE_CHECKING:
+    from kws.phones.keywords import Keyword
+    from kws.phones.network import PhoneModel
+
+FORMAT_VERSION = 2
 LARGEST_BYTES = 64 << 20  # on disk, and unpacked
-SHIPPED = Path(__file__).parent / "models"
 
 _MANIFEST = "model.json"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError)
@@ -23,11 +29,35 @@ _NONSENSE = (KeyError, TypeError, ValueError, ArithmeticError)
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    window: WindowModel
+    """Words that were learned from takes, words of a window classifier, or both."""
+
+    window: WindowModel | None = None
+    kept: tuple[str, ...] | None = None  # the window's words that are reported; None for all
+    phones: "PhoneModel | None" = None  # in whose output the learned words are searched for
+    learned: "tuple[Keyword, ...]" = ()
+    provenance: dict[str, Any] = field(default_factory=dict, repr=False)  # of the learned words
+
+    @property
+    def window_keywords(self) -> tuple[str, ...]:
+        """Those that are reported."""
+        words = self.window.keywords if self.window else ()
+        return tuple(word for word in words if self.kept is None or word in self.kept)
 
     @property
     def keywords(self) -> tuple[str, ...]:
-        return self.window.keywords
+        learned = (keyword.label for keyword in self.learned)
+        return tuple(dict.fromkeys([*learned, *self.window_keywords]))
+
+    @property
+    def whole_window(self) -> WindowModel | None:
+        """The window classifier, if the model is exactly that."""
+        whole = self.window and self.window_keywords == self.window.keywords
+        return self.window if whole and not self.learned else None
+
+    @property
+    def format(self) -> int:
+        """The oldest that can hold it, so that older releases open what they can."""
+        return 1 if self.whole_window and not self.provenance else 2
 
     @classmethod
     def load(cls, source: str | PathLike[str] = "default") -> "Model":
@@ -37,7 +67,7 @@ class Model:
             try:
                 _check_size(path.stat().st_size)
                 with zipfile.ZipFile(stream) as archive:
-                    return _read(archive)
+                    return _read(_reader(archive))
             except KwsError as error:
                 raise KwsError(f"{source}: {error}") from None
             except _DAMAGE + _NONSENSE as error:
@@ -47,9 +77,13 @@ class Model:
 
     def save(self, path: str | PathLike[str], *, keep_previous: bool = False) -> None:
         """With `keep_previous`, a file already there stays beside it as `NAME.previous-N.kws`."""
-        manifest, members = self.window.stored()
-        text = json.dumps({"format": FORMAT_VERSION} | manifest, indent=1)
-        members = {_MANIFEST: text.encode()} | members
+        try:
+            members = _members(self)
+            if self.format > 1:  # what would not open must not replace what does
+                _check_size(sum(map(len, members.values())))
+                _read(members.__getitem__)
+        except _NONSENSE as error:
+            raise KwsError(f"cannot save {path} as a model: {error}") from error
         with (
             replacing(Path(path), keep_previous) as stream,
             zipfile.ZipFile(stream, "w") as archive,
@@ -60,7 +94,12 @@ class Model:
 
 
 def load_window(source: str | PathLike[str] = "default") -> WindowModel:
-    return Model.load(source).window
+    """For what works on a window classifier alone."""
+    model = Model.load(source)
+    if window := model.whole_window:
+        return window
+    fault = "has words from kws learn" if model.learned else "keeps only some words of its network"
+    raise KwsError(f"{source} {fault}, and this needs a shipped model or one from kws train")
 
 
 def shipped_models() -> dict[str, Path]:
@@ -81,7 +120,7 @@ def _check_size(size_bytes: int) -> None:
         raise KwsError(f"larger than the {LARGEST_BYTES >> 20} MiB that a model may hold")
 
 
-def _read(archive: zipfile.ZipFile) -> Model:
+def _reader(archive: zipfile.ZipFile) -> Reader:
     _check_size(sum(member.file_size for member in archive.infolist()))
 
     def read(name: str) -> bytes:
@@ -90,7 +129,46 @@ def _read(archive: zipfile.ZipFile) -> Model:
         with archive.open(member) as stream:
             return stream.read(member.file_size)  # bounded, whatever the data inflates to
 
+    return read
+
+
+def _members(model: Model) -> Members:
+    window, members = model.window.stored() if model.window else (None, {})
+    if window and model.format == 1:
+        manifest = {"format": 1} | window
+    else:
+        manifest = {"format": 2, "window": window, "kept": model.kept}
+        manifest |= {"phones": None, "learned": [], "provenance": model.provenance}
+    if model.learned:
+        from kws.phones.storage import stored_keywords, stored_phones
+
+        if model.phones is None:
+            raise ValueError("learned words need their phone network")
+        phones, phone_members = stored_phones(model.phones)
+        manifest |= {"phones": phones, "learned": stored_keywords(model.learned)}
+        members |= phone_members
+    return {_MANIFEST: json.dumps(manifest, indent=1).encode()} | members
+
+
+def _read(read: Reader) -> Model:
     manifest = json.loads(read(_MANIFEST))
     if manifest["format"] > FORMAT_VERSION:
         raise KwsError(f"model format {manifest['format']} is newer than this kws: upgrade kws")
-    return Model(read_window(manifest, read))
+    if manifest["format"] != 2:
+        return Model(read_window(manifest, read))
+    window = None if manifest["window"] is None else read_window(manifest["window"], read)
+    if (kept := manifest["kept"]) is not None:
+        require(has_shape(kept, [str]), "kept words")
+        require({*kept} <= {*(window.keywords if window else ())}, "kept words")
+        kept = tuple(kept)
+    provenance = manifest["provenance"]
+    require(isinstance(provenance, dict), "provenance")
+    require(has_shape(provenance.get("credits", []), [str]), "credits in its provenance")
+    if manifest["learned"] == [] and manifest["phones"] is None:
+        model = Model(window, kept, provenance=provenance)
+        require(bool(model.keywords), "labels")
+        return model
+    from kws.phones.storage import read_keywords, read_phones
+
+    phones, learned = read_phones(manifest["phones"], read), read_keywords(manifest["learned"])
+    return Model(window, kept, phones, learned, provenance)

@@ -1,14 +1,20 @@
 """A classifier of fixed windows, and the members of a `.kws` file that hold one."""
 
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-import numpy as np
-
-from kws.frontend import RATE_HZ, FrontEnd
+from kws.frontend import FrontEnd
 from kws.labels import SILENCE, UNKNOWN
-from kws.manifest import has_shape, require
+from kws.manifest import (
+    Manifest,
+    Members,
+    Reader,
+    has_shape,
+    read_frontend,
+    require,
+    require_count,
+    stored_frontend,
+)
 from kws.smoothing import Smoothing
 from kws.windows import DEFAULT_HOP_S, LONGEST_HOP_S, SHORTEST_HOP_S
 
@@ -51,16 +57,11 @@ class WindowModel:
     def window_samples(self) -> int:
         return self.frontend.span_samples(self.window_frames)
 
-    def stored(self) -> tuple[dict[str, Any], dict[str, bytes]]:
-        """Its manifest, and its other members by name."""
+    def stored(self) -> tuple[Manifest, Members]:
+        framing, filters = stored_frontend(self.frontend)
         manifest = {
             "keywords": self.keywords,
-            "frontend": {
-                "rate_hz": RATE_HZ,
-                "frame_samples": self.frontend.frame_samples,
-                "step_samples": self.frontend.step_samples,
-                "window_frames": self.window_frames,
-            },
+            "frontend": framing | {"window_frames": self.window_frames},
             "hop_s": self.hop_s,
             "smoothing": {
                 _STORED_AS.get(name, name): value for name, value in asdict(self.smoothing).items()
@@ -68,23 +69,19 @@ class WindowModel:
             "layers": self.layers,
             "provenance": self.provenance,
         }
-        members = {
-            _FILTERS: self.frontend.filters.astype("<f4").tobytes(),
-        } | {name: getattr(self, attribute) for attribute, name in _BLOBS.items()}
-        return manifest, members
+        members = {name: getattr(self, attribute) for attribute, name in _BLOBS.items()}
+        return manifest, {_FILTERS: filters} | members
 
 
-def read_window(manifest: dict[str, Any], read: Callable[[str], bytes]) -> WindowModel:
+def read_window(manifest: Manifest, read: Reader) -> WindowModel:
     require(has_shape(manifest["keywords"], [str]), "labels")
     shape = dict(manifest["frontend"])
-    require(shape.pop("rate_hz") == RATE_HZ, "sample rate")
-    filters = np.frombuffer(read(_FILTERS), "<f4").reshape(-1, shape["frame_samples"] // 2 + 1)
     names = {key: name for name, key in _STORED_AS.items()}
     smoothing = {names.get(key, key): value for key, value in dict(manifest["smoothing"]).items()}
     model = WindowModel(
         keywords=tuple(manifest["keywords"]),
         window_frames=shape.pop("window_frames"),
-        frontend=FrontEnd(filters=filters, **shape),
+        frontend=read_frontend(shape, read(_FILTERS)),
         smoothing=Smoothing(tuple(smoothing.pop("thresholds")), **smoothing),
         layers=list(manifest["layers"]),
         provenance=dict(manifest["provenance"]),
@@ -96,19 +93,11 @@ def read_window(manifest: dict[str, Any], read: Callable[[str], bytes]) -> Windo
 
 
 def _validate(model: WindowModel) -> None:
-    frontend, smoothing = model.frontend, model.smoothing
-    counts = {
-        "frame length": (frontend.frame_samples, 4096),
-        "frame step": (frontend.step_samples, min(frontend.frame_samples, RATE_HZ // 10)),
-        "window length": (model.window_frames, 1024),
-        "mel filters": (frontend.bands, 256),
-        "smoothing length": (smoothing.mean_ticks, 16),
-        "hold time": (smoothing.hold_ticks, 600),
-        "refractory time": (smoothing.refractory_ticks, 600),
-    }
-    for name, (count, most) in counts.items():
-        require(type(count) is int and 1 <= count <= most, name)
-    require(bool(((frontend.filters >= 0) & (frontend.filters <= 1)).all()), "mel filters")
+    smoothing = model.smoothing
+    require_count(model.window_frames, 1024, "window length")
+    require_count(smoothing.mean_ticks, 16, "smoothing length")
+    require_count(smoothing.hold_ticks, 600, "hold time")
+    require_count(smoothing.refractory_ticks, 600, "refractory time")
     require(SHORTEST_HOP_S <= model.hop_s <= LONGEST_HOP_S, "hop")
     require(all(model.keywords), "labels")
     require(len(set(model.labels)) == len(model.labels), "labels")

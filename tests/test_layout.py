@@ -27,13 +27,14 @@ ROWS = [
     ["outputs", "server"],
     ["__init__ spotter listener classifier scanner lineup decider arbiter arming"],
     ["detectors", "audio"],
+    ["model"],
     ["phones"],
     ["vocabulary"],
     [
-        "model window_model manifest backends graph smoothing scores windows events feature_stream "
-        "samples frontend"
+        "window_model manifest backends graph smoothing scores windows events "
+        "feature_stream samples frontend"
     ],
-    ["labels word_folders arrays atomic errors native_stderr"],
+    ["labels word_folders arrays atomic errors native_stderr shipped"],
 ]
 PLACES = {
     name: (depth, part) for depth, row in enumerate(ROWS) for part in row for name in part.split()

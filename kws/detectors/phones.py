@@ -39,7 +39,7 @@ class PhoneDetector:
         tail_frames = 3 * BLOCK_FRAMES + STRIDE * LONGEST_WAIT_FRAMES
         self.tail_samples = tail_frames * model.frontend.step_samples
         self._keywords, self._network = keywords, PhoneStream(model, backend)
-        self._nats_per_decade = model.thresholds.nats_per_decade
+        self._nats_per_decade = model.nats_per_decade
         self._frame_s = STRIDE * model.frontend.step_samples / RATE_HZ
         self._armed_nats = {
             one.label: _ARMED_NATS_PER_PHONE * sum(map(len, one.pronunciations[0]))

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from kws.errors import KwsError
-from kws.model import SHIPPED
 from kws.phones import numbers
 from kws.phones.inventory import PHONES, Pronunciation, Word
 from kws.phones.spelling import LetterToSound
+from kws.shipped import SHIPPED
 
 SHIPPED_LEXICON = SHIPPED / "lexicon.npz"
 

@@ -1,16 +1,18 @@
-"""The shipped phone network: its file, and a stream of features through it."""
+"""A phone network: the shipped one's file, and a stream of features through it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from kws.arrays import Features, Floats
 from kws.atomic import replacing
-from kws.backends import Int8Tensors, Runtime, checked_backend
-from kws.frontend import FrontEnd
-from kws.model import SHIPPED
+from kws.backends import BACKENDS, Int8Tensors, Runtime, checked_backend
+from kws.errors import KwsError
+from kws.frontend import SILENT_FEATURE, FrontEnd
+from kws.phones.inventory import OUTPUTS
 from kws.phones.thresholds import ThresholdModel
+from kws.shipped import SHIPPED
 
 SHIPPED_NETWORK = SHIPPED / "phones.npz"
 STRIDE = 2  # frames of features to a frame of logits
@@ -25,8 +27,12 @@ class PhoneModel:
     networks: dict[str, bytes] = field(repr=False)  # by back end
     silent_state: Int8Tensors = field(repr=False)  # after a long silence
     logit_scale: float  # nats to a step of the int8 output
-    thresholds: ThresholdModel = field(repr=False)
+    thresholds: ThresholdModel = field(repr=False)  # in a `.kws` file, without its tables
     credits: tuple[str, ...] = ()
+
+    @property
+    def nats_per_decade(self) -> float:
+        return self.thresholds.nats_per_decade
 
     @classmethod
     def load(cls, backend: str = "litert", path: Path | None = None) -> "PhoneModel":
@@ -43,6 +49,13 @@ class PhoneModel:
                 ),
                 tuple(file["credits"].tolist()),
             )
+
+    @classmethod
+    def load_whole(cls, path: Path | None = None) -> "PhoneModel":
+        """With the networks of all back ends, as a `.kws` file needs."""
+        models = [cls.load(backend, path) for backend in BACKENDS]
+        networks = {name: data for model in models for name, data in model.networks.items()}
+        return replace(models[0], networks=networks)
 
     def save(self, path: Path) -> None:
         with replacing(path) as stream:
@@ -63,7 +76,7 @@ class PhoneModel:
 
 class PhoneStream:
     def __init__(self, model: PhoneModel, backend: str) -> None:
-        self._model, self._runtime = model, Runtime(backend, model.networks[backend])
+        self._model, self._runtime = model, _open(model, backend)
         self.reset()
 
     def reset(self) -> None:
@@ -74,3 +87,24 @@ class PhoneStream:
         logits, *self._state = self._runtime.run([block[None, :, :, None], *self._state])
         scaled: Floats = logits[0, :, 0] * np.float32(self._model.logit_scale)
         return scaled
+
+
+def _open(model: PhoneModel, backend: str) -> Runtime:
+    """Run the network once, so that a broken one fails now, not at the first word."""
+    content = model.networks[checked_backend(backend)]
+    silence = np.full((1, BLOCK_FRAMES, model.frontend.bands, 1), SILENT_FEATURE, np.int8)
+    shapes = [(1, BLOCK_FRAMES // STRIDE, 1, OUTPUTS), *(one.shape for one in model.silent_state)]
+    try:
+        runtime = Runtime(backend, content)
+        outputs = runtime.run([silence, *model.silent_state])
+        if [(one.shape, one.dtype) for one in outputs] != [(one, np.int8) for one in shapes]:
+            raise ValueError("it has other outputs")
+    except ImportError:
+        raise
+    except Exception as error:  # each runtime has error classes of its own
+        reason = " ".join(str(error).split())
+        raise KwsError(
+            f"the model's phone network is damaged or does not fit ({reason}): "
+            "copy or learn it again"
+        ) from error
+    return runtime

@@ -17,7 +17,8 @@ from kws.calibration.calibrate import Targets
 from kws.data.corpus import audio_files
 from kws.data.dataset import VERSIONS, Dataset, prepare
 from kws.learning import backbone
-from kws.model import SHIPPED, Model
+from kws.model import Model
+from kws.shipped import SHIPPED
 from kws.training.architectures import architecture
 from kws.training.batches import Mix
 from kws.training.fit import Schedule, fit

@@ -10,7 +10,8 @@ from support import RATE_HZ, say
 
 from kws import Spotter
 from kws.data.corpus import COMMANDS
-from kws.model import SHIPPED, load_window
+from kws.model import load_window
+from kws.shipped import SHIPPED
 
 ROOT = Path(__file__).parents[2]
 SENTENCES = {
