@@ -17,14 +17,14 @@ from kws.smoothing import DEFAULT_SENSITIVITY, decades
 from kws.vocabulary import Tuning
 
 _NEAR_MISS_DECADES = 1.0
-_ARMED_NATS_PER_PHONE = 0.5  # of leniency for a command; a short word would match any sound
-_CATCH_UP_BLOCKS = 10  # the time to a wake word's event, and the network's memory before that
-_LAG_S = 0.1  # from a sound to the frame of logits that names it
-_LAST_PHONE_S = 0.1  # a phone is named as it begins, and a word's last one is drawn out
+ARMED_NATS_PER_PHONE = 0.5  # of leniency for a command; a short word would match any sound
+CATCH_UP_BLOCKS = 10  # the time to a wake word's event, and the network's memory before that
+LAG_S = 0.1  # from a sound to the frame of logits that names it
+LAST_PHONE_S = 0.1  # a phone is named as it begins, and a word's last one is drawn out
 
 
 class PhoneDetector:
-    history_frames = _CATCH_UP_BLOCKS * BLOCK_FRAMES
+    history_frames = CATCH_UP_BLOCKS * BLOCK_FRAMES
 
     def __init__(
         self,
@@ -42,7 +42,7 @@ class PhoneDetector:
         self._nats_per_decade = model.nats_per_decade
         self._frame_s = STRIDE * model.frontend.step_samples / RATE_HZ
         self._armed_nats = {
-            one.label: _ARMED_NATS_PER_PHONE * sum(map(len, one.pronunciations[0]))
+            one.label: ARMED_NATS_PER_PHONE * sum(map(len, one.pronunciations[0]))
             for one in keywords
         }
         self._search = KeywordSearch(keywords)
@@ -68,8 +68,8 @@ class PhoneDetector:
 
     def listen_from(self, start: float, sample: int) -> None:
         self._forget()
-        self._first_frame = math.ceil((start + _LAG_S) / self._frame_s)
-        self._blocks = _CATCH_UP_BLOCKS
+        self._first_frame = math.ceil((start + LAG_S) / self._frame_s)
+        self._blocks = CATCH_UP_BLOCKS
 
     def reset(self) -> None:
         self._forget()
@@ -106,9 +106,7 @@ class PhoneDetector:
 
     def _sighting(self, match: Match, time: float) -> Sighting:
         start, end = (
-            (self._first_frame + at) * self._frame_s - _LAG_S for at in (match.start, match.end)
+            (self._first_frame + at) * self._frame_s - LAG_S for at in (match.start, match.end)
         )
         eased = match.margin < 0 and match.label in self._words and self._words[match.label].armed
-        return Sighting(
-            Detection(match.label, time, match.score), start, end + _LAST_PHONE_S, eased
-        )
+        return Sighting(Detection(match.label, time, match.score), start, end + LAST_PHONE_S, eased)

@@ -10,9 +10,10 @@ from kws.phones.lexicon import Lexicon
 from kws.phones.thresholds import ThresholdModel
 
 MOST_KEYWORDS = 500
-_LONGEST_TEXT, _MOST_PHONES = 200, 40
+_LONGEST_TEXT, MOST_PHONES = 200, 40
 _MOST_PRONUNCIATIONS = 8  # of one text
-_LEAST_LIMIT = 3.0  # under this a clear voice would be missed, whatever the false accepts
+LEAST_LIMIT = 3.0  # under this a clear voice would be missed, whatever the false accepts
+STRICTEST_SHARE = 0.5  # of a limit is left at any sensitivity
 RELIABLE_THRESHOLD = 3.0
 _ADVISED_NAMES = 8
 
@@ -31,8 +32,8 @@ class Keyword:
     def limits(self, leniency: float) -> list[float]:
         """The highest cost at which each pronunciation is heard."""
         # Stricter settings take away a share, so that none is deaf to a short keyword.
-        limits = (max(threshold, _LEAST_LIMIT) for threshold in self.thresholds)
-        return [max(limit + leniency, limit / 2) for limit in limits]
+        limits = (max(threshold, LEAST_LIMIT) for threshold in self.thresholds)
+        return [max(limit + leniency, STRICTEST_SHARE * limit) for limit in limits]
 
 
 def typed_keywords(texts: Sequence[str], model: ThresholdModel) -> list[Keyword]:
@@ -52,8 +53,8 @@ def typed_keywords(texts: Sequence[str], model: ThresholdModel) -> list[Keyword]
             if not (label := normal_word(" ".join(label.split()))) or not label.isprintable():
                 raise KwsError("it needs a label of printable characters")
             found = lexicon.pronounce(spoken or label, _MOST_PRONUNCIATIONS)
-            if sum(map(len, found[0])) > _MOST_PHONES:
-                raise KwsError(f"it has more than {_MOST_PHONES} sounds: use fewer words")
+            if sum(map(len, found[0])) > MOST_PHONES:
+                raise KwsError(f"it has more than {MOST_PHONES} sounds: use fewer words")
         except KwsError as error:
             raise KwsError(f"cannot listen for {text[:60]!r}: {error}") from None
         ways.setdefault(label, {}).update(dict.fromkeys(found))

@@ -15,13 +15,13 @@ from kws.phones.trellis import COLUMNS, Trellis, align
 LONGEST_FRAMES = 100  # that a keyword may last: 4 s
 # A match waits for a better one. It waits longer if its last phone was hardly heard, which may be
 # because the word is not over, and for each word by which another keyword goes on from it.
-_WAIT_FRAMES, _WAIT_FRAMES_PER_NAT, _MOST_DOUBT_FRAMES, _PREFIX_WAIT_FRAMES = 1, 1.5, 8, 14
-_WEAK_WAIT_FRAMES = 8  # a match that needs leniency may be the start of some other keyword
+WAIT_FRAMES, WAIT_FRAMES_PER_NAT, MOST_DOUBT_FRAMES, PREFIX_WAIT_FRAMES = 1, 1.5, 8, 14
+WEAK_WAIT_FRAMES = 8  # a match that needs leniency may be the start of some other keyword
 LONGEST_WAIT_FRAMES = 30
-_MOST_ALIGNED = 12  # in a frame, which bounds the work however many keywords there are
+MOST_ALIGNED = 12  # in a frame, which bounds the work however many keywords there are
 # A long keyword's threshold would let a short word in it be anything, so each has its own limit.
-_WORD_COST, _WORD_COST_PER_PHONE = 5.0, 1.0
-_SCORE_SCALE = 0.25  # of the cost per phone
+WORD_COST, WORD_COST_PER_PHONE = 5.0, 1.0
+SCORE_SCALE = 0.25  # of the cost per phone
 
 
 class Match(NamedTuple):
@@ -48,7 +48,7 @@ class KeywordSearch:
     """
 
     def __init__(self, keywords: Sequence[Keyword], leniency: float = 0.0) -> None:
-        waits = _waits([way for keyword in keywords for way in keyword.pronunciations])
+        waits = prefix_waits([way for keyword in keywords for way in keyword.pronunciations])
         self._chains = [
             _Chain(keyword.label, way, waits[way])
             for keyword in keywords
@@ -89,7 +89,7 @@ class KeywordSearch:
                 found += self._decided(first + frame)
                 passing = np.flatnonzero(passes[frame])
                 excess = totals[frame, passing] - self._usual_limits[passing]
-                ranked = passing[np.argsort(excess, kind="stable")][:_MOST_ALIGNED]
+                ranked = passing[np.argsort(excess, kind="stable")][:MOST_ALIGNED]
                 matches = (self._match(chain, first + frame + 1) for chain in ranked.tolist())
                 if match := next(filter(None, matches), None):
                     found += self._offer(match)
@@ -120,25 +120,25 @@ class KeywordSearch:
             return None
         phone_costs = iter(alignment.costs)
         excesses = [
-            sum(islice(phone_costs, len(word))) - _WORD_COST - _WORD_COST_PER_PHONE * len(word)
+            sum(islice(phone_costs, len(word))) - WORD_COST - WORD_COST_PER_PHONE * len(word)
             for word in (pronunciation if len(pronunciation) > 1 else ())
         ]
         if (excess := max(excesses, default=-math.inf)) > self._leniency:
             return None
         passed = bool(cost <= self._own_limits[chain]) and excess <= self._leniencies[label]
         margin = float(self._usual_limits[chain]) - cost
-        wait_frames += min(round(_WAIT_FRAMES_PER_NAT * alignment.costs[-1]), _MOST_DOUBT_FRAMES)
-        wait_frames += _WEAK_WAIT_FRAMES if margin < 0 else 0
+        wait_frames += min(round(WAIT_FRAMES_PER_NAT * alignment.costs[-1]), MOST_DOUBT_FRAMES)
+        wait_frames += WEAK_WAIT_FRAMES if margin < 0 else 0
         due = end + min(wait_frames, LONGEST_WAIT_FRAMES)
-        score = math.exp(-_SCORE_SCALE * cost / len(alignment.costs))
+        score = math.exp(-SCORE_SCALE * cost / len(alignment.costs))
         return Match(label, end - alignment.frames, end, margin, score, due, passed)
 
 
-def _waits(pronunciations: Sequence[Pronunciation]) -> dict[Pronunciation, int]:
-    waits = dict.fromkeys(pronunciations, _WAIT_FRAMES)
+def prefix_waits(pronunciations: Sequence[Pronunciation]) -> dict[Pronunciation, int]:
+    waits = dict.fromkeys(pronunciations, WAIT_FRAMES)
     for longer in pronunciations:
         for count in range(1, len(longer)):
             if (prefix := longer[:count]) in waits:
-                wait = _WAIT_FRAMES + _PREFIX_WAIT_FRAMES * (len(longer) - count)
+                wait = WAIT_FRAMES + PREFIX_WAIT_FRAMES * (len(longer) - count)
                 waits[prefix] = max(waits[prefix], wait)
     return waits

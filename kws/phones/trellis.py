@@ -12,14 +12,14 @@ import numpy as np
 from kws.arrays import Floats
 from kws.phones.inventory import BLANK, ENDS_WORD, POSITIONS, STARTS_WORD, Pronunciation, tokens
 
-_BLANK_HANDICAP = 1.3  # CTC says blank whenever it is unsure
-_EXTRA_PHONE_WEIGHT = 0.5  # a sound too many tells less against a keyword than one that is missing
-_GAP_COST = 0.05  # a frame
+BLANK_HANDICAP = 1.3  # CTC says blank whenever it is unsure
+EXTRA_PHONE_WEIGHT = 0.5  # a sound too many tells less against a keyword than one that is missing
+GAP_COST = 0.05  # a frame
 # Of the first phone's starting a word, and the last one's ending one. Boundaries within a keyword
 # are ignored, since the network cannot know how a name divides.
-_FLAG_WEIGHTS = np.array([2, 3], np.float32)
+FLAG_WEIGHTS = np.array([2, 3], np.float32)
 # Most keywords follow a pause and most false accepts do not, so starting without one has a cost.
-_MID_SPEECH_COST, _PAUSE_FRAMES, _FAINT_PHONE = 1.5, 9, 1.0
+MID_SPEECH_COST, PAUSE_FRAMES, FAINT_PHONE = 1.5, 9, 1.0
 
 # The columns of `FrameCosts`: each phone at each edge of a keyword, then these two.
 _FREE, _BETWEEN_PHONES = POSITIONS * BLANK, POSITIONS * BLANK + 1
@@ -32,22 +32,22 @@ class FrameCosts:
     """The logits of a stream, [frames, OUTPUTS] at a time, to [frames, COLUMNS]."""
 
     def __init__(self) -> None:
-        self._pause_frames = _PAUSE_FRAMES  # since the last phone
+        self._pause_frames = PAUSE_FRAMES  # since the last phone
 
     def __call__(self, logits: Floats) -> Floats:
         phones, positions = logits[:, : BLANK + 1].copy(), logits[:, BLANK + 1 :]
-        phones[:, BLANK] -= _BLANK_HANDICAP
+        phones[:, BLANK] -= BLANK_HANDICAP
         phones = phones.max(axis=1, keepdims=True) - phones
         flags = positions.max(axis=1, keepdims=True) - positions[:, _FLAGGED].max(axis=1)
-        flags *= _FLAG_WEIGHTS
+        flags *= FLAG_WEIGHTS
         for frame, blank_cost in enumerate(phones[:, BLANK].tolist()):
-            if self._pause_frames < _PAUSE_FRAMES:
-                flags[frame, 0] += _MID_SPEECH_COST
-            self._pause_frames = 0 if blank_cost > _FAINT_PHONE else self._pause_frames + 1
+            if self._pause_frames < PAUSE_FRAMES:
+                flags[frame, 0] += MID_SPEECH_COST
+            self._pause_frames = 0 if blank_cost > FAINT_PHONE else self._pause_frames + 1
         edges = flags @ _EDGE_FLAGS
         costs = np.zeros((len(logits), COLUMNS), np.float32)
         costs[:, :_FREE] = (edges[:, :, None] + phones[:, None, :BLANK]).reshape(-1, _FREE)
-        costs[:, _BETWEEN_PHONES] = _EXTRA_PHONE_WEIGHT * phones[:, BLANK] + _GAP_COST
+        costs[:, _BETWEEN_PHONES] = EXTRA_PHONE_WEIGHT * phones[:, BLANK] + GAP_COST
         return costs
 
 
