@@ -25,8 +25,7 @@ COUNT_STAGES = """
 import json, sys
 import numpy as np
 from instructions import executed
-from kws.model import Model, load_window
-from kws.window_model import WindowModel
+from kws.model import load_window
 from kws.bench.latency import time_windows
 
 model, audio = load_window(sys.argv[1]), np.fromfile(sys.argv[2], np.int16) / np.float32(32768)

@@ -1,10 +1,10 @@
 """The detectors and words that a user's models, typed keywords and wake words come to."""
 
 import logging
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from os import PathLike
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from kws.backends import open_network
 from kws.detectors.base import Detector
@@ -12,6 +12,11 @@ from kws.detectors.window import WindowDetector
 from kws.errors import KwsError
 from kws.model import Model
 from kws.vocabulary import find_label, known_label
+from kws.window_model import WindowModel
+
+# Imported only for learned or typed keywords, so that listening to a window alone starts no later.
+if TYPE_CHECKING:
+    from kws.phones.sharing import KeywordGroup
 
 log = logging.getLogger(__name__)
 
@@ -36,13 +41,14 @@ def line_up(
 ) -> Lineup:
     texts, wake_texts, chosen = _texts(keywords), _texts(wake), _texts(only)
     given = [sources] if isinstance(sources, Model | str | PathLike) else list(sources or ())
-    models = _distinct(given or ([] if texts else ["default"]))
+    models = [*map(_loaded, dict.fromkeys(given or ([] if texts else ["default"])))]
     trained = [label for model in models for label in model.keywords]
     named = [*trained, *(text.partition("=")[0] for text in texts)]
     texts += [text for text in wake_texts if "=" in text or not find_label(text, named)]
     wake_names = [text.partition("=")[0] for text in wake_texts]
-    typed = [_typed(texts, wake_names, backend)] if texts else []
-    typed_labels = [label for detector in typed for label in detector.labels]
+    learned = [keyword.label for model in models for keyword in model.learned]
+    typed = _typed(texts, wake_names, learned, backend) if texts else None
+    typed_labels = [keyword.label for keyword in typed.keywords] if typed else []
 
     labels = [*trained, *typed_labels]
     wake_words = [*dict.fromkeys(known_label(name, labels) for name in wake_names)]
@@ -52,11 +58,11 @@ def line_up(
             kept.update(typed_labels)
         labels = [label for label in labels if label in kept or label in wake_words]
     windows = [
-        WindowDetector(model.window, open_network(model.window, backend), hop_s)
-        for model in models
-        if not set(model.keywords).isdisjoint(labels)
+        WindowDetector(window, open_network(window, backend), hop_s)
+        for window in _windows(models, labels)
     ]
-    return Lineup([*windows, *typed], labels, wake_words)
+    phones = _phone_detectors(models, typed, labels, backend) if learned or typed else []
+    return Lineup([*windows, *phones], labels, wake_words)
 
 
 def _texts(words: Words) -> list[str]:
@@ -67,30 +73,56 @@ def _texts(words: Words) -> list[str]:
     return texts
 
 
-def _distinct(sources: Sequence[ModelSource]) -> list[Model]:
-    """Of models with the same network and words, the first."""
-    models: list[Model] = []
-    for source in sources:
-        model = source if isinstance(source, Model) else Model.load(source)
-        if not any(
-            (one.keywords, one.window.tflite) == (model.keywords, model.window.tflite)
-            for one in models
-        ):
-            models.append(model)
-    return models
+def _loaded(source: ModelSource) -> Model:
+    return source if isinstance(source, Model) else Model.load(source)
 
 
-def _typed(texts: list[str], wake_names: list[str], backend: str) -> Detector:
-    # Imported here, so that listening to a model alone starts no later.
-    from kws.detectors.phones import PhoneDetector
+def _windows(models: Sequence[Model], labels: Sequence[str]) -> Iterator[WindowModel]:
+    """Those that have a word to report. Of windows with the same network and words, the first."""
+    windows: dict[tuple[tuple[str, ...], bytes], tuple[WindowModel, set[str]]] = {}
+    for model in models:
+        if window := model.window:
+            key = window.keywords, window.tflite
+            windows.setdefault(key, (window, set()))[1].update(model.window_keywords)
+    for window, kept in windows.values():
+        if not kept.isdisjoint(labels):
+            # Words are dropped by label, so one that is not kept must not pass for a learned or
+            # typed word of its name.
+            taken = set(labels) - kept
+            names = (f"{word}\0" if word in taken else word for word in window.keywords)
+            yield replace(window, keywords=tuple(names))
+
+
+def _typed(
+    texts: list[str], wake_names: list[str], learned: list[str], backend: str
+) -> "KeywordGroup":
+    """A text that names a learned word is one more way to say it."""
     from kws.phones.keywords import advice, typed_keywords
     from kws.phones.network import PhoneModel
+    from kws.phones.sharing import KeywordGroup
 
     model = PhoneModel.load(backend)
-    keywords = typed_keywords(texts, model.thresholds)
+    keywords = [
+        replace(one, label=find_label(one.label, learned) or one.label)
+        for one in typed_keywords(texts, model.thresholds)
+    ]
     commands = {
         one.label for one in keywords if wake_names and not find_label(one.label, wake_names)
     }
     for line in advice(keywords, commands):
         log.warning("%s", line)
-    return PhoneDetector(model, keywords, backend)
+    return KeywordGroup(model, keywords)
+
+
+def _phone_detectors(
+    models: Sequence[Model], typed: "KeywordGroup | None", labels: Sequence[str], backend: str
+) -> list[Detector]:
+    from kws.detectors.phones import PhoneDetector
+    from kws.phones.sharing import KeywordGroup, by_network
+
+    groups = [KeywordGroup(model.phones, model.learned) for model in models if model.phones]
+    return [
+        PhoneDetector(network, keywords, backend)
+        for network, keywords in by_network([*groups, typed] if typed else groups, backend)
+        if any(keyword.label in labels for keyword in keywords)
+    ]

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from kws.atomic import replacing
 from kws.errors import KwsError
+from kws.labels import UNKNOWN
 from kws.manifest import Members, Reader, has_shape, require
 from kws.shipped import SHIPPED
 from kws.window_model import WindowModel, read_window
@@ -37,6 +38,10 @@ class Model:
     learned: "tuple[Keyword, ...]" = ()
     provenance: dict[str, Any] = field(default_factory=dict, repr=False)  # of the learned words
 
+    def __post_init__(self) -> None:
+        if self.learned and self.phones is None:
+            raise KwsError("learned words need the phone network that they were learned with")
+
     @property
     def window_keywords(self) -> tuple[str, ...]:
         """Those that are reported."""
@@ -53,6 +58,11 @@ class Model:
         """The window classifier, if the model is exactly that."""
         whole = self.window and self.window_keywords == self.window.keywords
         return self.window if whole and not self.learned else None
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """Those that a clip can be given."""
+        return self.whole_window.labels if self.whole_window else (*self.keywords, UNKNOWN)
 
     @property
     def format(self) -> int:
@@ -139,11 +149,9 @@ def _members(model: Model) -> Members:
     else:
         manifest = {"format": 2, "window": window, "kept": model.kept}
         manifest |= {"phones": None, "learned": [], "provenance": model.provenance}
-    if model.learned:
+    if model.phones and model.learned:
         from kws.phones.storage import stored_keywords, stored_phones
 
-        if model.phones is None:
-            raise ValueError("learned words need their phone network")
         phones, phone_members = stored_phones(model.phones)
         manifest |= {"phones": phones, "learned": stored_keywords(model.learned)}
         members |= phone_members

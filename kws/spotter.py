@@ -20,7 +20,8 @@ class Spotter:
     among the models' words. With `wake`, the other words count only for `wake_seconds` after one of
     those, or after a command. `sensitivity` runs from 0 (fewest false accepts) to 1 (fewest
     misses); in a mapping by word, `"*"` is every other word. `hop` is the time in seconds between a
-    model's windows, 0.1 to 0.5: shorter answers sooner and costs more CPU.
+    model's windows, 0.1 to 0.5: shorter answers sooner and costs more CPU. Learned and typed
+    keywords have no hop.
     """
 
     def __init__(

@@ -1,16 +1,19 @@
 import json
 import logging
+import subprocess
+import sys
 import zipfile
 from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from rigs.learned import learned_model
 from support import assert_refused, run_kws, say
 
 from kws import KwsError, Model, Spotter
 from kws.cli.main import main
-from kws.model import shipped_models
+from kws.model import load_window, shipped_models
 
 TINY = shipped_models()["tiny"]
 
@@ -20,13 +23,26 @@ def path(tmp_path_factory):
     return tmp_path_factory.mktemp("models") / "model.kws"
 
 
-def rewritten(path, edit=lambda manifest: None, **members):
-    with zipfile.ZipFile(TINY) as source, zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as out:
+@pytest.fixture(scope="module")
+def learned(tmp_path_factory):
+    path = tmp_path_factory.mktemp("models") / "learned.kws"
+    learned_model("hey toaster", "read", keep=("yes",), window="tiny").save(path)
+    return path
+
+
+@pytest.fixture(scope="module", params=["format 1", "format 2"])
+def either(request, learned):
+    return TINY if request.param == "format 1" else learned
+
+
+def rewritten(path, edit=lambda manifest: None, original=TINY, **members):
+    with zipfile.ZipFile(original) as source, zipfile.ZipFile(path, "w") as out:
         manifest = json.loads(source.read("model.json"))
         edit(manifest)
         members["model.json"] = json.dumps(manifest)
         for name in source.namelist():
-            out.writestr(name, members.get(name, source.read(name)))
+            method = zipfile.ZIP_DEFLATED if name in members else zipfile.ZIP_STORED
+            out.writestr(name, members.get(name, source.read(name)), method)
     return path
 
 
@@ -40,7 +56,7 @@ def test_a_failed_save_leaves_the_old_file(tmp_path):
     model = Model.load("tiny")
     model.save(tmp_path / "model.kws")
     with pytest.raises(TypeError):
-        replace(model, weights=None).save(tmp_path / "model.kws")
+        Model(replace(model.window, weights=None)).save(tmp_path / "model.kws")
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [TINY.read_bytes()]
 
 
@@ -62,7 +78,7 @@ def test_replaced_models_are_all_kept_and_stay_private(tmp_path):
 
 def test_a_newer_format_asks_for_an_upgrade(path):
     with pytest.raises(KwsError, match="upgrade kws"):
-        Model.load(rewritten(path, lambda manifest: manifest.update(format=2)))
+        Model.load(rewritten(path, lambda manifest: manifest.update(format=3)))
 
 
 def test_a_mismatched_front_end_is_refused(path):
@@ -85,8 +101,8 @@ def test_a_missing_model_names_the_shipped_ones():
 
 
 @given(st.data())
-def test_a_cut_or_altered_file_is_refused_or_unharmed(path, data):
-    content = bytearray(TINY.read_bytes())
+def test_a_cut_or_altered_file_is_refused_or_unharmed(path, either, data):
+    content = bytearray(either.read_bytes())
     # The directory at the end and the first header are where a changed byte is least obvious.
     place = data.draw(st.integers(-400, 60) | st.integers(0, len(content) - 1))
     if data.draw(st.booleans()):
@@ -98,7 +114,7 @@ def test_a_cut_or_altered_file_is_refused_or_unharmed(path, data):
         Model.load(path).save(path)
     except KwsError:
         return
-    assert path.read_bytes() == TINY.read_bytes()
+    assert path.read_bytes() == either.read_bytes()
 
 
 @pytest.mark.parametrize("value", [None, -1, 0, 2.5, 10**12, "text", [], {}, [None], float("nan")])
@@ -134,7 +150,7 @@ def test_nonsense_in_the_provenance_is_refused_or_harmless(path, value, monkeypa
                 yield child, 0
 
     statuses = set()
-    for index in range(len([*places(Model.load("tiny").provenance)])):
+    for index in range(len([*places(load_window("tiny").provenance)])):
 
         def edit(manifest, index=index):
             parent, key = [*places(manifest["provenance"])][index]
@@ -142,6 +158,114 @@ def test_nonsense_in_the_provenance_is_refused_or_harmless(path, value, monkeypa
 
         statuses.add(main(["info", str(rewritten(path, edit))]))
     assert statuses == {0, 1}
+
+
+def test_a_window_model_loads_and_listens_without_the_phones_package():
+    code = "import kws, sys; kws.Spotter('tiny'); print([m for m in sys.modules if 'phones' in m])"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
+
+
+def test_learned_words_are_stored_whole_as_json_and_raw_arrays(learned, path):
+    made = learned_model("hey toaster", "read", keep=("yes",), window="tiny")
+    model = Model.load(learned)
+    assert (model.learned, model.provenance) == (made.learned, made.provenance)
+    assert model.keywords == ("hey toaster", "read", "yes")
+    assert all(model.phones.matches(made.phones, backend) for backend in ("litert", "onnx"))
+    Model(model.window).save(path)
+    assert path.read_bytes() == TINY.read_bytes()
+    model.save(path)
+    assert path.read_bytes() == learned.read_bytes()
+    kinds = {name.rpartition(".")[2] for name in zipfile.ZipFile(path).namelist()}
+    assert kinds == {"json", "f32", "i8", "tflite", "onnx"}
+
+
+def test_keeping_every_word_is_still_format_1(path):
+    window = load_window("tiny")
+    Model(window, window.keywords[::-1]).save(path)
+    assert path.read_bytes() == TINY.read_bytes()
+
+
+def test_what_needs_a_whole_window_refuses_anything_else(learned, path):
+    with pytest.raises(KwsError, match="words from kws learn"):
+        load_window(learned)
+    Model(load_window("tiny"), ("yes",)).save(path)
+    with pytest.raises(KwsError, match="only some words"):
+        load_window(path)
+
+
+@pytest.mark.parametrize(
+    ("changes", "count", "fault"),
+    [
+        ({"label": "unknown"}, 1, "labels"),
+        ({}, 2, "labels"),
+        ({}, 501, "number of learned words"),
+        ({"pronunciations": ((("AH",),),) * 4001}, 1, "number of pronunciations"),
+        ({"pronunciations": ((("AH",) * 65,),)}, 1, "pronunciation"),
+        ({"pronunciations": ((("AH",),) * 65,)}, 1, "pronunciation"),
+        ({"pronunciations": ((("AH",), ()),)}, 1, "pronunciation"),
+        ({"pronunciations": ((("XX",),),)}, 1, "pronunciation"),
+        ({"thresholds": (float("inf"),)}, 1, "learned word"),
+        ({"thresholds": ()}, 1, "thresholds"),
+    ],
+)
+def test_a_model_that_would_not_open_is_not_saved(changes, count, fault, learned, tmp_path):
+    model = Model.load(learned)
+    model = replace(model, learned=(replace(model.learned[0], **changes),) * count)
+    with pytest.raises(KwsError, match=f"impossible {fault}$"):
+        model.save(tmp_path / "model.kws")
+    assert not [*tmp_path.iterdir()]
+
+
+@pytest.mark.parametrize("backend", ["litert", "onnx"])
+@pytest.mark.parametrize("fault", ["junk", "another network", "bands", "state"])
+def test_a_phone_network_that_does_not_fit_is_refused_at_the_start(fault, backend, learned, path):
+    archive, member = zipfile.ZipFile(learned), "tflite" if backend == "litert" else "onnx"
+    filters = archive.read("phones/mel_filters.f32")
+    members = {
+        "junk": {f"phones/network.{member}": b"junk"},
+        "another network": {f"phones/network.{member}": archive.read(f"network.{member}")},
+        "bands": {"phones/mel_filters.f32": filters * 2},
+    }.get(fault, {})
+
+    def edit(manifest):
+        if fault == "state":
+            manifest["phones"]["states"].reverse()
+
+    model = Model.load(rewritten(path, edit, learned, **members))
+    with pytest.raises(KwsError, match=r"^the model's phone network is damaged[^\n]*$"):
+        Spotter(model, backend=backend)
+
+
+def test_info_refuses_a_phone_network_that_is_not_one(learned, path):
+    rewritten(path, original=learned, **{"phones/network.tflite": b"junk"})
+    assert_refused(run_kws("info", path), "damaged")
+
+
+@pytest.mark.parametrize("value", [None, -1, 0, 2.5, 10**12, "text", [], {}, [None], float("nan")])
+def test_nonsense_in_any_learned_setting_is_refused_or_harmless(learned, path, value):
+    def places(parent):
+        """Every key, and the first item of every list."""
+        for key in parent if isinstance(parent, dict) else [0]:
+            yield parent, key
+            if key not in ("window", "takes") and isinstance(parent[key], dict | list):
+                yield from places(parent[key])
+
+    count = len([*places(json.loads(zipfile.ZipFile(learned).read("model.json")))])
+    refusals = 0
+    for index in range(count):
+
+        def edit(manifest, index=index):
+            parent, key = [*places(manifest)][index]
+            parent[key] = value
+
+        try:
+            spotter = Spotter(rewritten(path, edit, learned))
+        except KwsError:
+            refusals += 1
+        else:
+            found = spotter.feed(say("hey toaster")) + spotter.flush()
+            assert all(event.label in spotter.labels for event in found)
+    assert refusals >= count - 4
 
 
 def test_info_describes_a_model():

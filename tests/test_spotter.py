@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import RATE_HZ, say, spaced
 
-from kws import KwsError, Spotter
+from kws import KwsError, Model, Spotter
 from kws.backends import open_network
 from kws.evaluation.replay import trace_scores
 from kws.model import load_window
@@ -22,7 +22,7 @@ def speech():
 
 
 def detect(samples, spotter=None, **options):
-    spotter = spotter or Spotter(MODEL, **options)
+    spotter = spotter or Spotter(Model(MODEL), **options)
     return spotter.feed(samples) + spotter.flush()
 
 
@@ -38,7 +38,7 @@ def test_each_word_fires_once_at_every_hop(hop, backend):
 
 @given(st.lists(st.integers(0, 6 * RATE_HZ), max_size=30), st.sampled_from([0.1, 0.3, 0.5]))
 def test_any_chunking_gives_the_same_detections(cuts, hop):
-    spotter = Spotter(MODEL, hop=hop)
+    spotter = Spotter(Model(MODEL), hop=hop)
     chunked = [found for chunk in np.split(speech(), sorted(cuts)) for found in spotter.feed(chunk)]
     assert chunked + spotter.flush() == detect(speech(), hop=hop) != []
 
@@ -73,7 +73,7 @@ def test_a_word_that_is_the_whole_recording_is_found_within_it():
 
 @pytest.mark.parametrize("end", [Spotter.reset, Spotter.flush])
 def test_a_reset_spotter_is_a_new_one(end):
-    used = Spotter(MODEL)
+    used = Spotter(Model(MODEL))
     used.feed(speech()[:17_777])
     end(used)
     assert detect(speech(), used) == detect(speech())
@@ -113,7 +113,7 @@ def test_nothing_fires_on_an_hour_of_a_quiet_room(name):
     ],
 )
 def test_bad_samples_are_refused_and_nothing_is_lost(samples, cause):
-    spotter = Spotter(MODEL)
+    spotter = Spotter(Model(MODEL))
     early = spotter.feed(speech()[:12_345])
     with pytest.raises(KwsError, match=cause):
         spotter.feed(samples)
@@ -128,7 +128,7 @@ def test_no_thread_is_started():
 
 @pytest.mark.parametrize("backend", ["litert", "onnx"])
 def test_copies_carry_on_independently_even_in_threads(backend):
-    original = Spotter(MODEL, backend=backend)
+    original = Spotter(Model(MODEL), backend=backend)
     assert original.feed(speech()[:9000]) == []
     spotters = [original, *(copy.deepcopy(original) for _ in range(3))]
     with ThreadPoolExecutor(4) as pool:

@@ -29,7 +29,7 @@ _NOISE_LEVEL = 0.01
 @dataclass(frozen=True)
 class Case:
     backend: str
-    hop_s: float | None  # typed keywords have none
+    hop_s: float | None  # learned and typed keywords have none
     latency_ms: dict[str, Percentiles]  # by stage
     cpu_flat_out: float  # shares of one core
     cpu_real_time: float
@@ -74,12 +74,12 @@ def run_suite(
     spotters = {
         (backend, hop_s): replace(settings, hop_s=hop_s, backend=backend).spotter
         for backend in backends
-        for hop_s in (hops_s if settings.models else [None])
+        for hop_s in (hops_s if settings.windows else [None])
     }
     cases = []
     for (backend, hop_s), spotter in spotters.items():
         log.info("measuring %s%s", backend, f" at a hop of {hop_s:g} s" if hop_s else "")
-        if hop_s and (model := settings.only_model):
+        if hop_s and (model := settings.only_window):
             spans_ns = time_windows(model, backend, hop_s, audio, _WINDOWS)
         else:
             spans_ns = time_steps(spotter, audio, _WINDOWS)

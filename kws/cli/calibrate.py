@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 from kws.cli import options
@@ -36,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from kws.model import Model, load_window, shipped_models
+    from kws.model import Model, shipped_models
 
     if args.out is None and args.model in shipped_models():
         raise KwsError(f"{args.model} ships with kws and is not changed: add --out FILE.kws")
@@ -44,12 +45,17 @@ def run(args: argparse.Namespace) -> None:
         raise KwsError("--false-accepts-per-hour needs audio to count them on: add --speech DIR")
     if args.out:
         options.check_model_out(args.out)
-    model = load_window(args.model)
+    model = Model.load(args.model)
+    if model.learned or model.window is None:
+        raise KwsError(
+            f"{args.model} has learned words, whose thresholds are set as they are learned: "
+            "run kws learn again with --speech DIR"
+        )
 
     from kws.calibration.calibrate import Targets
     from kws.workflows.calibrate import recalibrate
 
     targets = Targets(args.false_accepts_per_hour, args.max_loss)
-    model = recalibrate(model, args.data, args.speech, targets)
-    Model(model).save(args.out or args.model, keep_previous=True)
+    window = recalibrate(model.window, args.data, args.speech, targets)
+    replace(model, window=window).save(args.out or args.model, keep_previous=True)
     log.info("saved %s", args.out or args.model)

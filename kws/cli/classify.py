@@ -21,11 +21,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from kws.audio.files import read_clip
-    from kws.classifier import Classifier
+    from kws.classifier import open_classifier
     from kws.data.corpus import audio_files
-    from kws.model import load_window
+    from kws.model import Model
 
-    classify = Classifier(load_window(args.model))
+    classify = open_classifier(Model.load(args.model))
     files: list[str] = []
     for given in args.files:
         found = audio_files(Path(given)) if Path(given).is_dir() else [given]

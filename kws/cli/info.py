@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> None:
     rows: list[tuple[str, str]] = []
     if (name := args.name or args.model) is not None or not args.keyword:
         facts |= _model_facts("default" if name is None else name)
-        rows += _model_rows(facts).items()
+        rows += _model_rows(facts)
     if args.keyword:
         from kws.phones.description import describe
 
@@ -43,23 +43,45 @@ def run(args: argparse.Namespace) -> None:
 def _model_facts(name: str) -> dict[str, Any]:
     from kws.backends import open_network
     from kws.frontend import RATE_HZ
-    from kws.model import load_window
+    from kws.model import Model
 
-    model = load_window(name)
-    open_network(model)  # refuses a damaged one
-    return {
-        "labels": model.labels,
-        "thresholds": dict(zip(model.keywords, model.smoothing.thresholds, strict=True)),
-        "calm_threshold": model.smoothing.quiet_threshold,
-        "window_s": model.window_samples / RATE_HZ,
-        "frames": model.window_frames,
-        "bands": model.frontend.bands,
-        "hop_s": model.hop_s,
-        "provenance": model.provenance,
-    }
+    model = Model.load(name)
+    facts: dict[str, Any] = {"labels": model.labels, "thresholds": {}, "provenance": {}}
+    if window := model.window:
+        open_network(window)  # refuses a damaged one
+        thresholds = dict(zip(window.keywords, window.smoothing.thresholds, strict=True))
+        facts |= {
+            "thresholds": {word: thresholds[word] for word in model.window_keywords},
+            "calm_threshold": window.smoothing.quiet_threshold,
+            "window_s": window.window_samples / RATE_HZ,
+            "frames": window.window_frames,
+            "bands": window.frontend.bands,
+            "hop_s": window.hop_s,
+            "provenance": window.provenance,
+        }
+    if model.phones:
+        from kws.phones.description import describe_learned
+
+        learned = describe_learned(model.phones, model.learned)
+        facts["learned"] = learned | {"provenance": model.provenance}
+    return facts
 
 
-def _model_rows(facts: dict[str, Any]) -> dict[str, str]:
+def _model_rows(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    credits = []
+    if learned := facts.get("learned"):
+        for keyword in learned["keywords"]:
+            yield "learned", keyword["label"]
+            yield "heard as", "\n".join(keyword["pronunciations"])
+        credits += [*learned["provenance"].get("credits", ()), *learned["network_credits"]]
+    if facts["thresholds"]:
+        yield from _window_rows(facts).items()
+        credits += facts["provenance"].get("credits", ())
+    if credits:
+        yield "credits", "\n".join(dict.fromkeys(credits))
+
+
+def _window_rows(facts: dict[str, Any]) -> dict[str, str]:
     provenance = facts["provenance"]
     rows = {
         "keywords": ", ".join(f"{word} ({at:.2f})" for word, at in facts["thresholds"].items()),
@@ -77,8 +99,6 @@ def _model_rows(facts: dict[str, Any]) -> dict[str, str]:
     if evidence := provenance.get("thresholds"):
         text = "for {false_accepts_per_hour:g} false accepts an hour; {events} in {hours:.2f} h"
         rows["thresholds"] = text.format(**evidence)
-    if credits := provenance.get("credits"):
-        rows["credits"] = "\n".join(credits)
     return rows
 
 

@@ -42,6 +42,7 @@ def run(args: argparse.Namespace) -> None:
     from kws.calibration.calibrate import Targets
     from kws.data.dataset import Sources
     from kws.evaluation.curves import save_curves
+    from kws.model import Model
     from kws.training.fit import Schedule
     from kws.workflows.train import train
 
@@ -55,5 +56,5 @@ def run(args: argparse.Namespace) -> None:
         cache=args.cache,
     )
     curves = args.out.with_suffix(".curves.html")
-    save_curves(model, curves)
+    save_curves(Model(model), curves)
     log.info("saved %s, and its training curves in %s", args.out, curves)

@@ -10,6 +10,7 @@ from kws.errors import KwsError
 from kws.evaluation import page
 from kws.evaluation.charts import chart
 from kws.evaluation.page import Html
+from kws.model import Model
 from kws.window_model import WindowModel
 
 History = Sequence[Mapping[str, float]]
@@ -29,8 +30,23 @@ def training_charts(history: History) -> list[Html]:
     ]
 
 
-def save_curves(model: WindowModel, path: Path) -> None:
+def save_curves(model: Model, path: Path) -> None:
     """Write the model's training curves as one HTML page."""
+    leads: list[str] = []
+    sections: list[Html] = []
+    if model.learned:
+        words = ", ".join(keyword.label for keyword in model.learned)
+        leads.append(f"No network was trained for the words learned from takes: {words}.")
+    if model.window and (curves := _curves(model.window)):
+        lead, sections = curves
+        leads.append(lead)
+    if not leads:
+        raise KwsError("the model holds no training history: train it with kws train")
+    page.save(path, "Training curves", " ".join(leads), *sections)
+
+
+def _curves(model: WindowModel) -> tuple[str, list[Html]] | None:
+    """A sentence, and the charts and table under it."""
     try:
         history = model.provenance["training"]["history"]
         rows = [
@@ -40,11 +56,11 @@ def save_curves(model: WindowModel, path: Path) -> None:
     except (KeyError, TypeError, ValueError, OverflowError):
         rows = []
     if not rows:
-        raise KwsError("the model holds no training history: train it with kws train")
+        return None
     lead = (
         f"The float network for {', '.join(model.keywords)} ended epoch {len(history)} at "
         f"{rows[-1][-1]} on validation clips. The loss is on augmented audio."
     )
     numbers = page.beside(page.table(["epoch", "loss", "validation accuracy"], rows))
     every_epoch = page.tag("details", page.tag("summary", "Every epoch"), numbers)
-    page.save(path, "Training curves", lead, page.beside(*training_charts(history)), every_epoch)
+    return lead, [page.beside(*training_charts(history)), every_epoch]

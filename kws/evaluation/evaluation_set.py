@@ -107,7 +107,7 @@ def _held_out(data: Path, split: str, settings: Settings | None) -> list[Clip]:
     clips = [clip for clip in found if clip.split == split or not clip.official]
     if not clips:
         raise KwsError(f"{data} holds no {split} clip: try another --split")
-    for model in settings.models if settings else ():
+    for model in settings.windows if settings else ():
         if not was_trained_on(model, clips):
             continue
         clips = [clip for clip in clips if clip.split == split]

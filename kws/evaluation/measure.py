@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kws.arrays import Floats
-from kws.classifier import Classifier
+from kws.classifier import open_classifier
 from kws.data.corpus import Clip, readable
 from kws.errors import KwsError
 from kws.evaluation import conditions, contexts, streams
@@ -19,7 +19,7 @@ from kws.evaluation.settings import Settings
 from kws.evaluation.streams import Outcome, WordStream
 from kws.events import Detection
 from kws.frontend import RATE_HZ
-from kws.labels import SILENCE
+from kws.labels import SILENCE, UNKNOWN
 from kws.spotter import Spotter
 
 log = logging.getLogger(__name__)
@@ -117,9 +117,10 @@ def _read_and_classify(settings: Settings, clips: Sequence[Clip]) -> tuple[list[
     if not (model := settings.only_model):
         return [clip for clip, _ in recordings], []
     log.info("classifying %d clips", len(clips))
-    classify = Classifier(model, settings.backend)
+    classify, labels = open_classifier(model, settings.backend), model.labels
     guesses = [
-        Guess(clip, clip.label(model.keywords), *classify(samples)) for clip, samples in recordings
+        Guess(clip, clip.word if clip.word in labels else UNKNOWN, *classify(samples))
+        for clip, samples in recordings
     ]
     return [guess.clip for guess in guesses], guesses
 

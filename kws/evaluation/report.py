@@ -22,7 +22,8 @@ def save_report(evaluation: Evaluation, title: str, path: Path) -> None:
 
 
 def _lead(settings: Settings) -> str:
-    networks = "networks" if len(settings.models) + bool(settings.keywords) > 1 else "network"
+    phones = bool(settings.keywords) or any(model.learned for model in settings.models)
+    networks = "networks" if len(settings.windows) + phones > 1 else "network"
     hop = f"a hop of {settings.hop_s:g} s and " if settings.window_hop_s else ""
     if isinstance(settings.sensitivity, Mapping):
         each = ", ".join(
@@ -157,9 +158,10 @@ def _clips(evaluation: Evaluation) -> Html:
     counts = np.zeros((len(labels), len(labels)), np.int64)
     for guess in evaluation.guesses:
         counts[labels.index(guess.truth), labels.index(guess.label)] += 1
+    how = "with no threshold" if model.whole_window else "which is the word detected in it, if any"
     return section(
         "Clips",
-        "One label a clip, with no threshold. Rows are true labels; columns are the model's.",
+        f"One label a clip, {how}. Rows are true labels; columns are the model's.",
         beside(confusion.matrix(labels, counts), confusion.per_class(labels, counts)),
     )
 

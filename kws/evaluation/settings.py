@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from kws.model import Model, load_window
+from kws.model import Model
 from kws.smoothing import DEFAULT_SENSITIVITY
 from kws.spotter import Spotter
 from kws.window_model import WindowModel
@@ -12,7 +12,7 @@ from kws.window_model import WindowModel
 
 @dataclass(frozen=True)
 class Settings:
-    models: Sequence[WindowModel] = ()
+    models: Sequence[Model] = ()
     keywords: Sequence[str] = ()
     hop_s: float | None = None
     sensitivity: float | Mapping[str, float] = DEFAULT_SENSITIVITY
@@ -28,26 +28,35 @@ class Settings:
         backend: str,
     ) -> "Settings":
         """From the arguments of `Spotter`, as the command line gives them."""
-        models = [load_window(name) for name in model or ([] if keywords else ["default"])]
-        if hop is None and len(models) == 1 and not keywords:
-            hop = models[0].hop_s
+        models = [Model.load(name) for name in model or ([] if keywords else ["default"])]
+        if hop is None and len(models) == 1 and not keywords and models[0].window:
+            hop = models[0].window.hop_s
         by_word = {"*": DEFAULT_SENSITIVITY, **sensitivity}
         return cls(models, keywords, hop, by_word if len(by_word) > 1 else by_word["*"], backend)
 
     @property
-    def only_model(self) -> WindowModel | None:
+    def only_model(self) -> Model | None:
         """The model, if nothing else listens: only then has a clip one likeliest label."""
         return self.models[0] if len(self.models) == 1 and not self.keywords else None
 
     @property
+    def only_window(self) -> WindowModel | None:
+        """The window classifier, if nothing else listens and all its words are reported."""
+        return self.only_model.whole_window if self.only_model else None
+
+    @property
+    def windows(self) -> list[WindowModel]:
+        return [model.window for model in self.models if model.window]
+
+    @property
     def window_hop_s(self) -> float | None:
-        """Typed keywords have no hop, and several models may each have their own."""
-        return self.hop_s if self.models else None
+        """Learned and typed keywords have no hop, and several windows may each have their own."""
+        return self.hop_s if self.windows else None
 
     @cached_property
     def spotter(self) -> Spotter:
         return Spotter(
-            map(Model, self.models),
+            self.models,
             keywords=self.keywords,
             hop=self.hop_s,
             sensitivity=self.sensitivity,

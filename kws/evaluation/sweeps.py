@@ -28,7 +28,7 @@ def by_sensitivity(evaluation: Evaluation) -> dict[float, OperatingPoint]:
     """With every word at the same sensitivity."""
     settings = evaluation.settings
     own = set() if isinstance(settings.sensitivity, Mapping) else {settings.sensitivity}
-    if model := settings.only_model:
+    if model := settings.only_window:
         return _replayed(evaluation, model, sorted({*_SENSITIVITIES, *own}))
     return {value: _streamed(evaluation, value) for value in sorted({*_SENSITIVITIES[::2], *own})}
 

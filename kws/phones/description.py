@@ -1,4 +1,4 @@
-"""What `kws info` tells of typed keywords, and of the network that hears them."""
+"""What `kws info` tells of typed and learned keywords, and of the network that hears them."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,8 +6,8 @@ from typing import Any
 from kws.frontend import RATE_HZ
 from kws.graph import Graph
 from kws.phones.inventory import written
-from kws.phones.keywords import advice, typed_keywords
-from kws.phones.network import BLOCK_FRAMES, PhoneModel
+from kws.phones.keywords import Keyword, advice, typed_keywords
+from kws.phones.network import BLOCK_FRAMES, PhoneModel, PhoneStream
 
 
 def describe(texts: Sequence[str]) -> dict[str, Any]:
@@ -15,14 +15,7 @@ def describe(texts: Sequence[str]) -> dict[str, Any]:
     keywords = typed_keywords(texts, model.thresholds)
     graph = Graph.read(model.networks["litert"])
     return {
-        "typed_keywords": [
-            {
-                "label": keyword.label,
-                "pronunciations": [written(way) for way in keyword.pronunciations],
-                "guessed": keyword.guessed,
-            }
-            for keyword in keywords
-        ],
+        "typed_keywords": [_spoken(keyword) | {"guessed": keyword.guessed} for keyword in keywords],
         "advice": list(advice(keywords)),
         "phone_network": {
             "weight_bytes": graph.weight_bytes,
@@ -30,3 +23,15 @@ def describe(texts: Sequence[str]) -> dict[str, Any]:
             "credits": list(model.credits),
         },
     }
+
+
+def describe_learned(model: PhoneModel, keywords: Sequence[Keyword]) -> dict[str, Any]:
+    PhoneStream(model, "litert")  # refuses a damaged network
+    return {
+        "keywords": [_spoken(one) | {"thresholds": one.thresholds} for one in keywords],
+        "network_credits": list(model.credits),
+    }
+
+
+def _spoken(keyword: Keyword) -> dict[str, Any]:
+    return {"label": keyword.label, "pronunciations": [*map(written, keyword.pronunciations)]}

@@ -57,6 +57,19 @@ class PhoneModel:
         networks = {name: data for model in models for name, data in model.networks.items()}
         return replace(models[0], networks=networks)
 
+    def matches(self, other: "PhoneModel", backend: str) -> bool:
+        """Whether a keyword is heard alike through both."""
+        one, two = (
+            (
+                model.networks[checked_backend(backend)],
+                [(state.shape, state.tobytes()) for state in model.silent_state],
+                model.logit_scale,
+                model.nats_per_decade,
+            )
+            for model in (self, other)
+        )
+        return one == two and self.frontend.matches(other.frontend)
+
     def save(self, path: Path) -> None:
         with replacing(path) as stream:
             np.savez(

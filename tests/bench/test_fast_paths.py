@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numpy.lib.stride_tricks import sliding_window_view
 from support import say, spaced
 
 from kws.evaluation.replay import trace_scores
@@ -31,7 +32,7 @@ def turns_of_other_threads():
 spotter, audio = kws.Spotter(), np.random.default_rng(0).normal(0, 0.1, 100_000)
 before = turns_of_other_threads()
 spotter.feed(audio)
-kws.Model.load().frontend.features(audio.astype(np.float32))
+kws.Model.load().window.frontend.features(audio.astype(np.float32))
 assert turns_of_other_threads() == before
 """
 
@@ -66,7 +67,8 @@ def test_grouped_filters_equal_the_whole_matrix_whatever_its_shape(model, bands)
     filters[8:16] = 0
     frontend = replace(model.frontend, filters=filters)
     audio = rng.normal(0, 0.05, 8000).astype(np.float32)
-    power = np.abs(np.fft.rfft(frontend.frames(audio) * frontend.hann)) ** 2
+    frames = sliding_window_view(audio, frontend.frame_samples)[:: frontend.step_samples]
+    power = np.abs(np.fft.rfft(frames * frontend.hann)) ** 2
 
     differences = frontend.features(audio) - features_from_power(power @ filters.T).astype(int)
 

@@ -88,7 +88,7 @@ def write(path, text):
 def test_a_raspberry_pi_is_described(answer, throttling, tmp_path, monkeypatch):
     write(
         tmp_path / "proc/cpuinfo",
-        "model name\t: ARMv7\n\nModel\t\t: Raspberry Pi 3 WindowModel B\n",
+        "model name\t: ARMv7\n\nModel\t\t: Raspberry Pi 3 Model B\n",
     )
     write(tmp_path / "sys/devices/system/cpu/cpu0/cpufreq/scaling_governor", "ondemand\n")
     write(tmp_path / "vcgencmd", f"#!/bin/sh\necho {answer}\n").chmod(0o755)
@@ -96,7 +96,7 @@ def test_a_raspberry_pi_is_described(answer, throttling, tmp_path, monkeypatch):
 
     machine = describe_machine(tmp_path)
 
-    assert (machine.cpu, machine.governor) == ("Raspberry Pi 3 WindowModel B", "ondemand")
+    assert (machine.cpu, machine.governor) == ("Raspberry Pi 3 Model B", "ondemand")
     assert machine.throttling == throttling
 
 

@@ -23,7 +23,7 @@ from kws.evaluation.evaluation_set import EvaluationSet
 from kws.evaluation.measure import evaluate
 from kws.evaluation.report import save_report
 from kws.evaluation.settings import Settings
-from kws.model import load_window
+from kws.model import Model, load_window
 
 WORDS = ("yes", "no", "left", "right", "stop", "down")
 MARKUP = "<script>$x^$&"
@@ -55,7 +55,7 @@ def evaluation(audio):
     evaluation_set = EvaluationSet.find(
         *(audio / name for name in ("words", "speech", "noise", "rooms"))
     )
-    return evaluate(Settings([load_window()], hop_s=0.5, sensitivity=0.9), evaluation_set)
+    return evaluate(Settings([Model.load()], hop_s=0.5, sensitivity=0.9), evaluation_set)
 
 
 def embedded(page, media_type):
@@ -81,7 +81,7 @@ def test_other_words_and_sounds_count_what_fires_on_them(audio, tmp_path):
     words = shutil.copytree(audio / "words", tmp_path / "words")
     write(words / "misfiled" / "faint.wav", np.r_[say("yes"), np.zeros(3000)] / 50)
     folders = EvaluationSet.find(words, noise=audio / "speech")
-    figures = summary.as_json(evaluate(Settings([load_window()], sensitivity=0.9), folders))
+    figures = summary.as_json(evaluate(Settings([Model.load()], sensitivity=0.9), folders))
     assert (figures["other_words"]["count"], figures["other_words"]["total"]) == (1, 2)
     assert figures["sound_events_per_hour"]["total"] == pytest.approx(18 / 3600)
     assert len(WORDS) / 2 < figures["sound_events_per_hour"]["count"] <= len(WORDS)
@@ -137,7 +137,7 @@ def test_a_model_is_not_scored_on_the_clips_that_trained_it(tmp_path):
         model = replace(
             load_window("tiny"), provenance={"training_digests": training_digests(taught)}
         )
-        return EvaluationSet.find(tmp_path, settings=Settings([load_window(), model])).clips
+        return EvaluationSet.find(tmp_path, settings=Settings([Model.load(), Model(model)])).clips
 
     assert scored([]) == clips
     test = [clip for clip in clips if clip.split == "test"]
@@ -199,9 +199,9 @@ def test_the_report_says_what_was_not_measured(audio, tmp_path):
 def test_training_curves_show_every_epoch(tmp_path):
     history = [{"loss": 2.5, "validation_accuracy": 0.5}, {"loss": 1, "validation_accuracy": 0.875}]
     model = replace(load_window(), provenance={"training": {"history": history}})
-    save_curves(model, tmp_path / "curves.html")
+    save_curves(Model(model), tmp_path / "curves.html")
     page = (tmp_path / "curves.html").read_text("utf-8")
     assert len(embedded(page, "image/svg+xml")) == 2
     assert all(figure in page for figure in ("2.5000", "50.00%", "1.0000", "87.50%"))
     with pytest.raises(KwsError, match="no training history"):
-        save_curves(replace(model, provenance={}), tmp_path / "curves.html")
+        save_curves(Model(replace(model, provenance={})), tmp_path / "curves.html")

@@ -10,7 +10,7 @@ from support import RATE_HZ, say
 
 from kws import Spotter
 from kws.data.corpus import COMMANDS
-from kws.model import load_window
+from kws.model import Model, load_window
 from kws.shipped import SHIPPED
 
 ROOT = Path(__file__).parents[2]
@@ -66,7 +66,7 @@ def test_it_makes_everything_that_is_shipped_and_writes_only_where_told(tmp_path
     }
     for name in ("default", "tiny"):
         made, real = load_window(out / f"{name}.kws"), load_window(name)
-        assert Spotter(made).labels == real.keywords
+        assert Spotter(Model(made)).labels == real.keywords
         assert (made.keywords, made.layers) == (real.keywords, real.layers)
         assert made.provenance["credits"] == real.provenance["credits"]
         assert made.provenance["thresholds"]["hours"] > 0

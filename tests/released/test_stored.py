@@ -56,7 +56,7 @@ def test_loading_and_saving_loses_nothing(name, tmp_path):
 def test_the_float_network_gives_the_same_logits(name):
     from kws.training.networks import float_network
 
-    network = float_network(kws.Model.load(MODELS[name]))
+    network = float_network(kws.Model.load(MODELS[name]).window)
     shape = (1, *network.input_shape[1:])
     features = np.sin(np.arange(np.prod(shape))).reshape(shape).astype(np.float32)
     expected = json.loads((HERE / "float_logits.json").read_text())[name]
