@@ -30,6 +30,16 @@ def tokens(words: Sequence[Word]) -> list[tuple[int, int]]:
     ]
 
 
+def words_of(labels: Sequence[Sequence[int]]) -> Pronunciation:
+    """The inverse of `tokens`."""
+    words: list[Word] = []
+    for phone, position in labels:
+        if position & STARTS_WORD:
+            words.append(())
+        words[-1] += (PHONES[phone],)
+    return tuple(words)
+
+
 def written(pronunciation: Pronunciation) -> str:
     """As users type it."""
     return " ".join(f"/{' '.join(word)}/" for word in pronunciation)

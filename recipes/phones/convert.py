@@ -76,7 +76,7 @@ def _streaming_int8(network: PhoneNetwork, calibration: Features) -> bytes:
             kept.append(joined[:, -frames:])
             return joined
 
-        return [network(features, past=past), *kept]
+        return [network(features, past=past)[0], *kept]
 
     def samples() -> Iterator[list[Floats]]:
         traced = tf.function(run, autograph=False)

@@ -7,10 +7,13 @@ import numba
 import numpy as np
 
 from kws.arrays import Floats, Indices
-from kws.phones.inventory import BLANK
+from kws.phones.inventory import BLANK, OUTPUTS
 
 _FIRST_POSITION = BLANK + 1
 _FLOOR = 1e-12
+# Where a phone is named, its neighbours at these distances are too, each by a softmax of its own
+# whose blank is the utterance's edge. It makes the embedding tell a phone's contexts apart.
+NEIGHBOURS, _NEIGHBOUR_WEIGHTS = (-2, -1, 1), (0.2, 0.35, 0.35)
 
 
 @numba.njit(fastmath=True)  # type: ignore[untyped-decorator]
@@ -62,13 +65,17 @@ def _utterance(probabilities: Floats, labels: Indices, gradient: Floats) -> floa
             share = occupancy[t, 2 * n + 1] / totals[t]
             gradient[t, labels[n, 0]] -= share
             gradient[t, _FIRST_POSITION + labels[n, 1]] -= share
+            for k in range(len(NEIGHBOURS) * (share > 1e-6)):
+                at = n + NEIGHBOURS[k]
+                neighbour = labels[at, 0] if 0 <= at < len(labels) else BLANK
+                gradient[t, OUTPUTS + k * (BLANK + 1) + neighbour] -= share
     return -float(likelihood)
 
 
 def ctc(probabilities: Floats, spans: Indices, labels: Indices) -> tuple[Floats, Floats]:
     """The loss per phone, and its gradient by the logits.
 
-    `probabilities` is [frames, outputs], after both softmaxes. A row of `spans` is an utterance's
+    `probabilities` is [frames, outputs], after every softmax. A row of `spans` is an utterance's
     first frame, the one after its last, and the same for its rows of `labels`.
     """
     gradient = np.zeros_like(probabilities)
@@ -77,4 +84,5 @@ def ctc(probabilities: Floats, spans: Indices, labels: Indices) -> tuple[Floats,
         for start, stop, first, last in spans
     ]
     gradient /= len(labels)
+    gradient[:, OUTPUTS:] *= np.repeat(_NEIGHBOUR_WEIGHTS, BLANK + 1).astype(np.float32)
     return np.array(np.nansum(losses) / len(labels), np.float32), gradient

@@ -1,7 +1,7 @@
 """Transcribed speech to feature stores: each utterance as it is, then in altered versions."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,8 +14,9 @@ from kws.data import acoustics
 from kws.data.feature_store import Entry, FeatureStore, fingerprint
 from kws.errors import KwsError
 from kws.frontend import RATE_HZ, FrontEnd, power_from_features
-from kws.phones.inventory import tokens
+from kws.phones.inventory import tokens, words_of
 from kws.phones.lexicon import Lexicon
+from recipes.phones.align import Aligner
 from recipes.phones.corpus import Transcripts
 
 _CONTEXT_FRAMES = 20  # of the recording's own background, kept on each side of the speech
@@ -25,6 +26,8 @@ _CONTEXT_FRAMES = 20  # of the recording's own background, kept on each side of 
 class Utterances:
     store: FeatureStore  # an entry's word is all of its speech
     labels: list[Indices]  # by source: [phones, 2], each phone and its position. May be empty
+    # By source: [words, 2], where each starts and ends in the first version. May be empty
+    word_frames: list[Indices]
     versions: int
 
 
@@ -53,17 +56,20 @@ def _across_a_room(samples: Floats, rooms: Sequence[Floats], rng: np.random.Gene
     return samples
 
 
+def _trimmed(path: Path, frontend: FrontEnd) -> tuple[Floats, int, int]:
+    """The speech with a little background, and the frames where it starts and ends."""
+    samples, step = read_file(path), frontend.step_samples
+    start, end = speech_bounds(samples, frontend)
+    first = max(0, start - _CONTEXT_FRAMES)
+    return samples[first * step : (end + _CONTEXT_FRAMES) * step], start - first, end - first
+
+
 def _entries(
     paths: Sequence[Path], frontend: FrontEnd, rooms: Sequence[Floats], versions: int
 ) -> Iterator[Entry]:
-    step = frontend.step_samples
     for source, path in enumerate(paths):
         rng = np.random.default_rng([len(paths), source])
-        samples = read_file(path)
-        start, end = speech_bounds(samples, frontend)
-        first = max(0, start - _CONTEXT_FRAMES)
-        samples = samples[first * step : (end + _CONTEXT_FRAMES) * step]
-        start, end = start - first, end - first
+        samples, start, end = _trimmed(path, frontend)
         yield Entry(frontend.features(samples), source, start, end)
         for _ in range(versions - 1):
             speed = float(np.exp(rng.uniform(-0.16, 0.22)))  # the fastest make adults children
@@ -81,6 +87,23 @@ def _labels(texts: Sequence[str], lexicon: Lexicon) -> Iterator[list[tuple[int, 
             yield []
 
 
+def _word_frames(
+    paths: Sequence[Path], labels: Sequence[Indices], frontend: FrontEnd
+) -> Iterator[list[list[int]]]:
+    align = Aligner()
+    for path, own in zip(paths, labels, strict=True):
+        words = words_of(own.tolist())
+        times = align(_trimmed(path, frontend)[0], words) if len(words) > 1 else []
+        yield [[round(sample / frontend.step_samples) for sample in word] for word in times]
+
+
+def _cached_pairs(path: Path, rows: Iterable[Sequence[Sequence[int]]]) -> list[Indices]:
+    if not path.exists():
+        with replacing(path) as stream:
+            stream.write(json.dumps(list(rows)).encode())
+    return [np.array(own, np.int64).reshape(-1, 2) for own in json.loads(path.read_bytes())]
+
+
 def utterances(
     transcripts: Transcripts,
     stem: Path,
@@ -93,8 +116,6 @@ def utterances(
     paths, texts = list(transcripts), list(transcripts.values())
     stem = stem.with_name(f"{stem.name}-{fingerprint(paths, texts, versions)}")
     store = FeatureStore.cached(stem, frontend.bands, _entries(paths, frontend, rooms, versions))
-    if not (saved := stem.with_suffix(".json")).exists():
-        with replacing(saved) as stream:
-            stream.write(json.dumps(list(_labels(texts, lexicon))).encode())
-    labels = [np.array(own, np.int64).reshape(-1, 2) for own in json.loads(saved.read_bytes())]
-    return Utterances(store, labels, versions)
+    labels = _cached_pairs(stem.with_suffix(".json"), _labels(texts, lexicon))
+    words = _cached_pairs(stem.with_suffix(".words.json"), _word_frames(paths, labels, frontend))
+    return Utterances(store, labels, words, versions)

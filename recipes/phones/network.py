@@ -33,14 +33,19 @@ def zeros_before(x: Tensor, frames: int) -> Tensor:
 
 
 class PhoneNetwork:
-    """Causal: [1, frames, bands, 1] scaled features to [1, frames / STRIDE, 1, OUTPUTS] logits."""
+    """Causal: [1, frames, bands, 1] scaled features to [1, frames / STRIDE, 1, OUTPUTS] logits.
+
+    It also gives the last block's output, from which the embedding is projected.
+    """
 
     def __init__(self, shape: Shape, bands: int) -> None:
         self._shape, self.bands = shape, bands
         self.layers: list[Any] = []
         self(tf.zeros((1, STRIDE, bands, 1)))
 
-    def __call__(self, x: Tensor, training: bool = False, past: History = zeros_before) -> Tensor:
+    def __call__(
+        self, x: Tensor, training: bool = False, past: History = zeros_before
+    ) -> tuple[Tensor, Tensor]:
         shape, layers, made = self._shape, keras.layers, iter(list(self.layers))
 
         def layer(kind: Any, *arguments: Any, **settings: Any) -> Any:
@@ -66,8 +71,8 @@ class PhoneNetwork:
             y = layer(layers.Conv2D, shape.width, 1, kernel_initializer=small)(y)
             first = shape.kernel - 1 - (block < shape.looking_ahead)
             x = x[:, first : first + frames] + y
-        x = tf.nn.relu(normalized(layer(layers.Conv2D, shape.hidden, 1, use_bias=False)(x)))
-        return layer(layers.Conv2D, OUTPUTS, 1)(x)
+        y = tf.nn.relu(normalized(layer(layers.Conv2D, shape.hidden, 1, use_bias=False)(x)))
+        return layer(layers.Conv2D, OUTPUTS, 1)(y), x
 
     @property
     def variables(self) -> list[Any]:

@@ -12,13 +12,13 @@ import numpy as np
 
 from kws.arrays import Features, Floats, Indices
 from kws.atomic import replacing
-from kws.phones.inventory import BLANK
+from kws.phones.inventory import BLANK, POSITIONS
 from kws.phones.network import STRIDE
-from kws.training.framework import tf
-from kws.training.networks import Tensor, as_input
+from kws.training.framework import keras, tf
+from kws.training.networks import FusedBatchNorm, Tensor, as_input
 from kws.training.optimizer import Optimizer
 from recipes.phones.batches import Batches
-from recipes.phones.ctc import ctc
+from recipes.phones.ctc import NEIGHBOURS, ctc
 from recipes.phones.dataset import PhoneDataset
 from recipes.phones.features import Utterances
 from recipes.phones.network import PhoneNetwork, Shape
@@ -53,10 +53,10 @@ def train(
     network = PhoneNetwork(shape, dataset.frontend.bands)
     if start_from:
         network.load(start_from)
-    descend, state = _stepper(network, schedule)
+    descend, state = _stepper(network, shape, schedule)
     first = restore(checkpoint, state) if checkpoint.exists() else 0
     batches = Batches(dataset, schedule.batch_frames)
-    predict = tf.function(lambda x: network(x)[0, :, 0], autograph=False)
+    predict = tf.function(lambda x: network(x)[0][0, :, 0], autograph=False)
     losses, began = [], time.monotonic()
     for step in range(first, schedule.steps):
         features, spans, labels = batches.draw(np.random.default_rng(step))
@@ -84,19 +84,25 @@ def restore(checkpoint: Path, variables: list[Any]) -> int:
 
 
 def _stepper(
-    network: PhoneNetwork, schedule: PhoneSchedule
+    network: PhoneNetwork, shape: Shape, schedule: PhoneSchedule
 ) -> tuple[Callable[..., Tensor], list[Any]]:
+    dense = keras.layers.Conv2D(len(NEIGHBOURS) * (BLANK + 1), 1, kernel_initializer="zeros")
+    neighbour_head = keras.Sequential([FusedBatchNorm(momentum=0.99), dense])
+    neighbour_head(tf.zeros((1, 1, 1, shape.width)))
     trainable = [variable for variable in network.variables if variable.trainable]
-    # Muon suits neither depthwise kernels, whose last axis is 1, nor the last layer.
+    # Muon suits neither depthwise kernels, whose last axis is 1, nor the output layers.
     by_muon = [v for v in trainable[:-2] if v.shape[-1] > 1]
     by_adam = [v for v in trainable[:-2] if v.shape[-1] == 1] + trainable[-2:]
-    optimizer = Optimizer(by_muon, by_adam, schedule.weight_decay)
+    optimizer = Optimizer(
+        by_muon, by_adam + neighbour_head.trainable_weights, schedule.weight_decay
+    )
 
     def descend(inputs: Tensor, spans: Tensor, labels: Tensor, rate: Tensor) -> Tensor:
         with tf.GradientTape() as tape:
-            logits = network(inputs, training=True)[0, :, 0]
+            named, hidden = network(inputs, training=True)
+            logits = tf.concat([named, neighbour_head(hidden, training=True)], axis=3)[0, :, 0]
             with tape.stop_recording():
-                parts = logits[:, : BLANK + 1], logits[:, BLANK + 1 :]
+                parts = tf.split(logits, [BLANK + 1, POSITIONS, *[BLANK + 1] * len(NEIGHBOURS)], 1)
                 probabilities = tf.concat([*map(tf.nn.softmax, parts)], axis=1)
                 loss, slopes = tf.numpy_function(
                     ctc, [probabilities, spans, labels], [tf.float32] * 2
@@ -108,7 +114,7 @@ def _stepper(
     rows = tf.TensorSpec((None, None), tf.int64)
     inputs = tf.TensorSpec((1, schedule.batch_frames, network.bands, 1))
     traced = tf.function(descend, [inputs, rows, rows, tf.TensorSpec(())], autograph=False)
-    return traced, [*network.variables, *optimizer.state]
+    return traced, [*network.variables, *neighbour_head.weights, *optimizer.state]
 
 
 def phone_errors(predict: Callable[[Features], Floats], utterances: Utterances) -> float:
