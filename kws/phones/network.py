@@ -110,7 +110,8 @@ def _open(model: PhoneModel, backend: str) -> Runtime:
     try:
         runtime = Runtime(backend, content)
         outputs = runtime.run([silence, *model.silent_state])
-        if [(one.shape, one.dtype) for one in outputs] != [(one, np.int8) for one in shapes]:
+        int8 = all(one.dtype == np.int8 for one in outputs)
+        if not int8 or [one.shape for one in outputs] != shapes:
             raise ValueError("it has other outputs")
     except ImportError:
         raise

@@ -8,11 +8,12 @@ from contextlib import ExitStack, contextmanager, suppress
 import numpy as np
 import pytest
 import soxr
+from rigs.learned import learned_model
 from rigs.microphones import as_int16
 from rigs.network import LAN, HomeNetwork
 from rigs.running import PATIENCE_S, start_kws, wait_until
 from rigs.speech import WORDS, speech
-from support import KWS, RATE_HZ, assert_refused, run_kws, say
+from support import KWS, RATE_HZ, assert_refused, run_kws, say, spaced
 from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.client import AsyncTcpClient
 from wyoming.error import Error
@@ -88,6 +89,16 @@ def test_typed_wake_words_are_offered_and_each_client_has_its_own_state():
         (answer,) = ask(port, Describe().event())
         assert [model.name for model in Info.from_event(answer).wake[0].models] == phrases
         assert list(map(names_in, asyncio.run(together(port)))) == [[each] for each in phrases]
+
+
+def test_learned_and_kept_words_are_offered_and_heard(tmp_path):
+    words = ["hey toaster", "yes"]
+    learned_model(words[0], keep=("yes",)).save(tmp_path / "mine.kws")
+    with serving("--model", tmp_path / "mine.kws") as (_, port):
+        (answer,) = ask(port, Describe().event())
+        assert [model.name for model in Info.from_event(answer).wake[0].models] == words
+        audio = spaced([*map(say, [*words, "stop"])])
+        assert names_in(ask(port, *stream(audio), AudioStop().event())) == words
 
 
 def test_only_the_word_asked_for_is_reported_and_on_the_clients_clock(port):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from rigs.speech import LISTEN, WORDS, heard_in, printed, speech, speech_file
 from support import RATE_HZ, run_kws
 
-from kws import Spotter, read_file
+from kws import Model, Spotter, read_file
 from kws.data.corpus import word_folders
 from kws.labels import normal_word
 from kws.model import load_window
@@ -51,7 +51,7 @@ def test_a_near_miss_goes_where_nothing_learns_from_it(tmp_path):
         # Over longer than a word lasts, the mean stays well below 1 however sure the model is.
         thresholds = (threshold,) * len(model.keywords)
         moved = replace(model.smoothing, thresholds=thresholds, mean_ticks=16)
-        return Spotter(replace(model, smoothing=moved))
+        return Spotter(Model(replace(model, smoothing=moved)))
 
     audio = speech(["yes"])
     too_high = next(p for p in np.arange(0.1, 1, 0.02) if not spotter_at(p).feed(audio))
@@ -80,7 +80,7 @@ def test_a_full_folder_gets_no_more_and_loses_nothing(tmp_path, warnings_logged)
 def test_a_label_cannot_leave_the_folder(tmp_path):
     model = load_window()
     odd = replace(model, keywords=tuple(f"../{word}" for word in model.keywords))
-    (path,) = save(tmp_path / "kept", speech(["yes"]), Spotter(odd, sensitivity=1))
+    (path,) = save(tmp_path / "kept", speech(["yes"]), Spotter(Model(odd), sensitivity=1))
     assert list(tmp_path.rglob("*.wav")) == [path]
 
 
