@@ -2,10 +2,9 @@
 
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
-from kws.events import Sighting
+from kws.events import Detection, Sighting
 from kws.vocabulary import label_words
 
 _WAIT_S = 0.6  # after a word's end, by when the other detectors have decided on it
@@ -80,7 +79,10 @@ class Arbiter:
         count = max(due, default=0)
         decided, self._held = self._held[:count], self._held[count:]
         self._reported += decided
-        return [replace(one, detection=replace(one.detection, time=now)) for _, one, _ in decided]
+        return [
+            one._replace(detection=Detection(one.detection.label, now, one.detection.score))
+            for _, one, _ in decided
+        ]
 
     def _due(self, detector: int, sighting: Sighting) -> float:
         label = sighting.detection.label

@@ -28,14 +28,15 @@ def _litert(flatbuffer: bytes) -> Callable[[Int8Tensors], Int8Tensors]:
     with native_stderr_hidden():  # XNNPACK announces itself
         interpreter = Interpreter(model_content=flatbuffer, num_threads=1)
         interpreter.allocate_tensors()
-    sources = [tensor["index"] for tensor in interpreter.get_input_details()]
+    sources = [*enumerate(tensor["index"] for tensor in interpreter.get_input_details())]
     results = [tensor["index"] for tensor in interpreter.get_output_details()]
+    set_tensor, get_tensor = interpreter.set_tensor, interpreter.get_tensor
 
     def run(inputs: Int8Tensors) -> Int8Tensors:
-        for index, values in zip(sources, inputs, strict=True):
-            interpreter.set_tensor(index, values)
+        for position, index in sources:  # a strict zip takes as long as setting a tensor
+            set_tensor(index, inputs[position])
         interpreter.invoke()
-        return [*map(interpreter.get_tensor, results)]
+        return [*map(get_tensor, results)]
 
     return run
 

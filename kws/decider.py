@@ -9,6 +9,23 @@ from kws.events import Detection, Sighting
 from kws.vocabulary import Tuning, Vocabulary
 
 
+class EverySighting:
+    """Stands in for a `Decider` where detectors are measured on their own."""
+
+    idle = True
+
+    def prepare(self) -> None:
+        pass
+
+    def decide(
+        self, sightings: Sequence[tuple[int, Sighting]], now: float, sample: int | None
+    ) -> list[Detection]:
+        return [sighting.detection for _, sighting in sightings]
+
+    def reset(self) -> None:
+        pass
+
+
 class Decider:
     """A word that is switched off is still listened for, or it would be heard as a similar one."""
 
@@ -46,19 +63,18 @@ class Decider:
             else:
                 arbiter.veto(index, sighting)
         was_armed, decided = arming.armed, arbiter.release(now, everything=sample is None)
-        detections = [one.detection for one in decided if self._wanted(one.detection.label)]
-        for sighting in decided:
-            if sighting.detection in detections:
-                arming.hear(sighting.detection)
-                if sighting.detection.label in arming.wake_words and sample is not None:
-                    for detector in self._detectors:
-                        detector.listen_from(sighting.end, sample)
+        wanted = [one for one in decided if self._wanted(one.detection.label)]
+        for sighting in wanted:
+            arming.hear(sighting.detection)
+            if sighting.detection.label in arming.wake_words and sample is not None:
+                for detector in self._detectors:
+                    detector.listen_from(sighting.end, sample)
         if not arbiter.holding:
             arming.expire(now)
         if arming.armed != was_armed:
             self._words.changed = True
         self.idle = not (arming.armed or arbiter.holding)
-        return detections
+        return [sighting.detection for sighting in wanted]
 
     def reset(self) -> None:
         self._arbiter.reset()

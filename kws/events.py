@@ -1,6 +1,7 @@
 """The third stage of the device path: what detectors report."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -16,8 +17,7 @@ class ArmingChange:
     time: float  # seconds into the audio
 
 
-@dataclass(frozen=True)
-class Sighting:
+class Sighting(NamedTuple):
     """One detector's detection, with what is needed to weigh it against another's."""
 
     detection: Detection

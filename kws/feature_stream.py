@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from kws.arrays import Features, Floats, Samples
-from kws.frontend import SILENT_FEATURE, FrontEnd
+from kws.frontend import SILENT_FEATURE, Encoders, FrontEnd
 from kws.samples import FLOAT32, INT16, full_scale
 
 
@@ -19,6 +19,7 @@ class FeatureStream:
         self.frontend, self._history_frames = frontend, history_frames
         self.step_samples = frontend.step_samples
         self._overlap = frontend.frame_samples - frontend.step_samples
+        self._encoders = Encoders(frontend)
         self.reset()
 
     def reset(self) -> None:
@@ -48,14 +49,12 @@ class FeatureStream:
             samples = full_scale(samples)
         self._waiting += samples.tobytes()
 
-    def advance(self) -> None:
-        """Make every frame that the waiting samples complete, as one block."""
-        frames = self.frontend.frames(self._waiting_floats())
-        block = np.empty((len(frames), self.frontend.bands), np.int8)
-        self.frontend.encode(frames, block)
-        used_bytes = len(block) * self.step_samples * self._dtype.itemsize
-        self._waiting = self._waiting[used_bytes:]
-        self.extend(block)
+    def advance(self, frame: int) -> None:
+        """Make the frames up to that one, as one block. Their samples must have been fed."""
+        count, waiting = frame - self.frames, self._waiting
+        samples = waiting if self._dtype is FLOAT32 else self._waiting_floats()
+        self.extend(self._encoders[count].encode(samples))
+        self._waiting = waiting[count * self.step_samples * self._dtype.itemsize :]
 
     def extend(self, features: Features) -> None:
         """Add frames that are already made."""

@@ -23,6 +23,7 @@ _QUIETEST, _LOUDEST = map(
     np.array, np.exp(np.array([SILENT_FEATURE, 127], np.float32) / _STEPS_PER_NEPER)
 )
 _FEATURE_GAIN = 10 ** (FEATURE_AT_0_DB / STEPS_PER_DB / 10)
+_FLOAT32: np.dtype[np.float32] = np.dtype(np.float32)
 _BLOCK_FRAMES = 128  # stays in cache
 _GROUP_BANDS = 8
 
@@ -42,6 +43,9 @@ class FrontEnd:
     def span_samples(self, frames: int) -> int:
         """How many samples that many consecutive frames cover."""
         return (frames - 1) * self.step_samples + self.frame_samples
+
+    def whole_frames(self, samples: int) -> int:
+        return max(0, (samples - self.frame_samples) // self.step_samples + 1)
 
     def matches(self, other: "FrontEnd") -> bool:
         """Whether both make the same features."""
@@ -78,46 +82,70 @@ class FrontEnd:
             groups.append((bins, bands, np.ascontiguousarray(weights[bins, bands], np.float32)))
         return groups
 
-    def frames(self, samples: Floats) -> Floats:
-        """A [frames, frame_samples] view of every whole frame."""
-        count = max(0, (len(samples) - self.frame_samples) // self.step_samples + 1)
-        samples = np.ascontiguousarray(samples)
-        strides = self.step_samples * samples.itemsize, samples.itemsize
-        # as_strided would take ten times as long, on every block of a stream.
-        return np.ndarray((count, self.frame_samples), samples.dtype, samples, 0, strides)
-
-    def encode(self, frames: Floats, out: Features) -> None:
-        """Write the features of [frames, frame_samples] into `out`, which is [frames, bands]."""
-        windowed = frames.copy()
-        windowed *= self._hann_rows[: len(frames)] if len(frames) <= _BLOCK_FRAMES else self.hann
-        # Unscaled, numpy 2 picks its float64 transform, which takes twice as long.
-        power = np.abs(np.fft.rfft(windowed, norm="forward"))
-        power *= power
-        level = np.empty(out.shape, np.float32)
-        for bins, bands, weights in self._groups:
-            np.matmul(power[:, bins], weights, level[:, bands])
-        out[...] = _round_to_features(level)
-
     def features(self, samples: Floats) -> Features:
         """[frames, bands] for a whole recording."""
-        frames = self.frames(samples)
-        out = np.empty((len(frames), self.bands), np.int8)
-        for start in range(0, len(frames), _BLOCK_FRAMES):
-            block = slice(start, start + _BLOCK_FRAMES)
-            self.encode(frames[block], out[block])
+        samples = np.ascontiguousarray(samples, np.float32)
+        out = np.empty((self.whole_frames(len(samples)), self.bands), np.int8)
+        encoders = Encoders(self)
+        for start in range(0, len(out), _BLOCK_FRAMES):
+            block = out[start : start + _BLOCK_FRAMES]
+            block[...] = encoders[len(block)].encode(samples[start * self.step_samples :])
         return out
 
 
-def _round_to_features(level: Floats) -> Floats:
-    """In place, from mel power times _FEATURE_GAIN."""
-    level.clip(_QUIETEST, _LOUDEST, out=level)
-    np.log(level, out=level)
+class BlockEncoder:
+    """For blocks of one length. Setting up its arrays takes as long as using them on 0.1 s."""
+
+    def __init__(self, frontend: FrontEnd, frames: int) -> None:
+        self._shape = frames, frontend.frame_samples
+        self._strides = frontend.step_samples * _FLOAT32.itemsize, _FLOAT32.itemsize
+        self._hann = frontend._hann_rows[:frames] if frames <= _BLOCK_FRAMES else frontend.hann
+        self._power = np.empty((frames, frontend.filters.shape[1]), np.float32)
+        self._level = np.empty((frames, frontend.bands), np.float32)
+        self._products = [
+            (self._power[:, bins], weights, self._level[:, bands])
+            for bins, bands, weights in frontend._groups
+        ]
+
+    def encode(self, samples: Floats | bytearray) -> Features:
+        """[frames, bands], from the start of contiguous float32 samples."""
+        # as_strided would take ten times as long.
+        windowed: Floats = np.ndarray(self._shape, _FLOAT32, samples, 0, self._strides).copy()
+        windowed *= self._hann
+        # Unscaled, numpy 2 picks its float64 transform, which takes twice as long.
+        power = np.abs(np.fft.rfft(windowed, norm="forward"), self._power)
+        power *= power
+        for bins, weights, bands in self._products:
+            np.matmul(bins, weights, bands)
+        return _round_to_features(self._level)
+
+
+class Encoders(dict[int, BlockEncoder]):
+    """By the frames in a block, each made when it is first needed. For one thread."""
+
+    def __init__(self, frontend: FrontEnd) -> None:
+        self._frontend = frontend
+
+    def __missing__(self, frames: int) -> BlockEncoder:
+        return self.setdefault(frames, BlockEncoder(self._frontend, frames))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A copy starts empty, since copied views would no longer share their arrays."""
+        return type(self), (self._frontend,)
+
+
+def _round_to_features(level: Floats) -> Features:
+    """From mel power times _FEATURE_GAIN, which is overwritten."""
+    np.maximum(level, _QUIETEST, out=level)  # clip() would first go through Python
+    np.minimum(level, _LOUDEST, out=level)
+    np.log(level, level)
     level *= _STEPS_PER_NEPER
-    return np.rint(level, out=level)
+    np.rint(level, level)
+    return level.astype(np.int8)
 
 
 def features_from_power(power: Floats) -> Features:
-    return _round_to_features(power * np.float32(_FEATURE_GAIN)).astype(np.int8)
+    return _round_to_features(power * np.float32(_FEATURE_GAIN))
 
 
 def power_from_features(features: Features | Floats) -> Floats:

@@ -3,6 +3,7 @@
 import unicodedata
 
 UNKNOWN, SILENCE = "unknown", "silence"  # the last two labels of every model
+OTHER_WORDS = "*"  # among sensitivities, every word that has none of its own
 
 _SPECIAL_FOLDERS = {"_unknown_": UNKNOWN, "_silence_": SILENCE}
 

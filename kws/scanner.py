@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from kws.arrays import Features, Samples
-from kws.decider import Decider
+from kws.decider import Decider, EverySighting
 from kws.detectors.base import Detector
 from kws.events import Detection, Sighting
 from kws.feature_stream import FeatureStream
@@ -23,7 +23,7 @@ class Scanner:
     wanted_samples: int  # before the next step
 
     def __init__(self, detectors: Sequence[Detector], decider: Decider | None = None) -> None:
-        self._decider = decider
+        self._decider = decider or EverySighting()
         self._streams: list[FeatureStream] = []
         self._lanes = [
             (index, detector, self._stream_for(detector, detectors))
@@ -40,8 +40,7 @@ class Scanner:
         self._running = self._lanes  # a flush retires each when it has had its tail
         self._due_sample = 0
         self._schedule()
-        if self._decider:
-            self._decider.reset()
+        self._decider.reset()
 
     @property
     def fed_samples(self) -> int:
@@ -68,8 +67,7 @@ class Scanner:
             found += self.feed(np.full(lane[1].tail_samples - padded, padding, np.float32))
             padded = lane[1].tail_samples
             self._running = [other for other in self._running if other is not lane]
-        if self._decider:
-            found += self._decider.decide([], end_s, None)
+        found += self._decider.decide([], end_s, None)
         self.reset()
         return found
 
@@ -98,22 +96,19 @@ class Scanner:
             stream.feed(samples)
 
     def _step(self) -> list[Detection]:
-        if decider := self._decider:
-            decider.prepare()
+        self._decider.prepare()
         sightings: list[tuple[int, Sighting]] = []
         stepped = self._streams[0]
         for index, detector, stream in self._running:
             if detector.due_frame * stream.step_samples == self._due_sample:
                 if stream.frames < detector.due_frame:
-                    stream.advance()
+                    stream.advance(detector.due_frame)
                 if sighted := detector.step(stream):
                     sightings += [(index, sighting) for sighting in sighted]
                 stepped = stream
         found = []
-        if not decider:
-            found = [sighting.detection for _, sighting in sightings]
-        elif sightings or not decider.idle:
-            found = decider.decide(sightings, stepped.position / RATE_HZ, self._due_sample)
+        if sightings or not self._decider.idle:
+            found = self._decider.decide(sightings, stepped.position / RATE_HZ, self._due_sample)
         self._schedule()
         return found
 

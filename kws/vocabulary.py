@@ -1,18 +1,16 @@
 """The words of a spotter: what each is for, and the settings that may change while it runs."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from kws.errors import KwsError
-from kws.labels import caseless
+from kws.labels import OTHER_WORDS, caseless
 from kws.smoothing import DEFAULT_SENSITIVITY, decades
 
-OTHER_WORDS = "*"
 _NAMED_IN_ERRORS = 20
 
 
-@dataclass(frozen=True)
-class Tuning:
+class Tuning(NamedTuple):
     """How a detector is to listen for one word."""
 
     sensitivity: float = DEFAULT_SENSITIVITY

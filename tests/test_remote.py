@@ -1,6 +1,8 @@
 """Several models, a wake word and each word's settings, end to end."""
 
 import copy
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -12,6 +14,7 @@ from kws import KwsError, Spotter
 from kws.backends import _WindowNetwork
 from kws.cli.main import _parse
 from kws.cli.options import spotter_arguments
+from kws.detectors.window import WindowDetector
 
 SPOKEN = ["stop", "hey toaster", "lights on", "yes", "stop"]
 
@@ -61,6 +64,29 @@ def test_words_change_while_it_runs():
     spotter.set_sensitivity(0.95)
     assert heard(spotter, speech()[10_000:]) == ["yes", "stop"]
     assert (spotter.sensitivity("yes"), spotter.sensitivity("stop")) == (0.95, 0.9)
+
+
+def test_words_change_from_a_second_thread(monkeypatch):
+    """The changes land at the worst moment: in a step, as the detector takes the previous ones."""
+    spotter, tunings, tune = Spotter(sensitivity=0), [], WindowDetector.tune
+    tuning, changed = threading.Event(), threading.Event()
+
+    def slow_tune(detector, words):
+        tuning.set()
+        assert changed.wait(30)
+        tunings.append(words["stop"].sensitivity)
+        tune(detector, words)
+
+    monkeypatch.setattr(WindowDetector, "tune", slow_tune)
+    spotter.disable("stop")
+    with ThreadPoolExecutor(1) as feeder:
+        labels = feeder.submit(heard, spotter, speech())
+        assert tuning.wait(30)
+        spotter.set_sensitivity(1)
+        spotter.enable("stop")
+        spotter.disable("yes")
+        changed.set()
+    assert (labels.result(), tunings) == (["stop"], [0, 1])
 
 
 @pytest.mark.parametrize("options", [{"only": "stpo"}, {"sensitivity": {"stpo": 1}}])

@@ -14,7 +14,7 @@ from kws.backends import open_network
 from kws.detectors.window import WindowDetector
 from kws.evaluation.replay import trace_features, trace_scores
 from kws.events import Sighting
-from kws.frontend import SILENT_FEATURE, FrontEnd
+from kws.frontend import SILENT_FEATURE, BlockEncoder
 from kws.model import load_window
 from kws.scanner import Scanner
 
@@ -74,10 +74,10 @@ def test_chunking_changes_no_feature(cuts):
 
 
 def test_each_frame_is_computed_once(monkeypatch):
-    counts, encode = [], FrontEnd.encode
-    monkeypatch.setattr(FrontEnd, "encode", lambda *got: counts.append(len(got[1])) or encode(*got))
+    blocks, encode = [], BlockEncoder.encode
+    monkeypatch.setattr(BlockEncoder, "encode", lambda *x: blocks.append(encode(*x)) or blocks[-1])
     scan([Collector(10), Collector(25)], np.zeros(RATE_HZ, np.int16))
-    assert counts == [10, 10, 5, 5, 10, 10]
+    assert [*map(len, blocks)] == [10, 10, 5, 5, 10, 10]
 
 
 def test_history_starts_as_silence_and_may_be_shorter_than_a_step():

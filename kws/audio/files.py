@@ -17,6 +17,7 @@ from kws.audio.pipe import decode_pipe
 from kws.errors import KwsError
 from kws.frontend import RATE_HZ
 from kws.native_stderr import native_stderr_hidden
+from kws.samples import full_scale
 
 DEMO = Path(__file__).parents[1] / "models" / "demo.flac"
 LONGEST_CLIP_S = 60
@@ -141,9 +142,10 @@ class _Sound(soundfile.SoundFile):  # type: ignore[misc]
 
     def all_blocks(self) -> Iterator[Floats]:
         frames, wanted = 0, BLOCK_SAMPLES // self.channels
-        while len(block := self._call(self.read, wanted, "float32", True)):
+        dtype = "int16" if self.subtype == "PCM_16" else "float32"  # numpy converts sooner
+        while len(block := self._call(self.read, wanted, dtype, True)):
             frames += len(block)
-            yield block
+            yield full_scale(block)
         if self.format in ("FLAC", "OGG") and frames < self.frames < _UNKNOWN_FRAMES:
             raise KwsError(f"it is damaged: only {frames / self.frames:.0%} of it can be decoded")
 

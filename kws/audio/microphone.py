@@ -74,6 +74,10 @@ class Microphone:
         """How often audio was lost because it was not read in time."""
         return self._capture.dropouts
 
+    @property
+    def is_muted(self) -> bool:
+        return bool(self._capture.mutes)
+
     def close(self) -> None:
         """Release the device. From another thread, this ends the iteration."""
         self._capture.close()

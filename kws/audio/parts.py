@@ -71,7 +71,9 @@ class Mp3Part(Part):
 def split(file: BinaryIO, size: int) -> list[Part]:
     """At each place where the header that `file` starts with comes again."""
     head, starts = file.read(16), [0]
-    if pattern := next((pattern for pattern in _STARTS if pattern.match(head)), None):
+    pattern = next((pattern for pattern in _STARTS if pattern.match(head)), None)
+    one_wav = pattern is WAV_START and 8 + int.from_bytes(head[4:8], "little") == size
+    if pattern and not one_wav:
         for offset, data in _scan(file, 0):
             for found in pattern.finditer(data):
                 if (start := offset + found.start()) > starts[-1] + _SHORTEST_BYTES:

@@ -7,12 +7,12 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from kws.cli import mqtt_options, options, unattended
+from kws.cli import mqtt_options, options, process, unattended
 from kws.errors import KwsError
 
 if TYPE_CHECKING:
@@ -70,31 +70,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from kws.outputs.base import deliver
-    from kws.spotter import Spotter
-
     live = not (args.input or args.demo)
     if live:
         if args.rate or args.channels or args.encoding:
             raise KwsError("--rate, --channels and --encoding describe raw audio: add --input")
         unattended.own_stderr()
     metered = live and sys.stderr.isatty() and not args.json
-    spotter = Spotter(**options.spotter_arguments(args))
     with ExitStack() as stack:
-        microphone = options.microphone(args, wait=not args.no_wait) if live else None
-        # A command that mutes us must not kill us, even if the audio is a recording.
-        muting = (microphone.mute, microphone.resume) if microphone else (_ignore, _ignore)
-        _on_user_signals(*muting)
-        wanted = _outputs(args, spotter, muting, live, metered)
-        outputs = [stack.enter_context(each) for each in wanted]
-        audio = (
-            _blocks(microphone, spotter, stack, metered) if microphone else _recording(args, stack)
-        )
+        with process.loading_for_good():
+            from kws.outputs.base import deliver
+            from kws.spotter import Spotter
+
+            spotter = Spotter(**options.spotter_arguments(args))
+            microphone = options.microphone(args, wait=not args.no_wait) if live else None
+            _mute_on_signals(microphone)
+            wanted = _outputs(args, spotter, microphone, metered)
+            outputs = [stack.enter_context(each) for each in wanted]
+            if microphone:
+                audio = _blocks(microphone, spotter, stack, metered)
+            else:
+                audio = _recording(args, stack)
         deliver(audio, spotter, outputs)
-
-
-def _ignore() -> None:
-    pass
 
 
 def _word_and_command(text: str) -> tuple[str, str]:
@@ -105,15 +101,12 @@ def _word_and_command(text: str) -> tuple[str, str]:
 
 
 def _outputs(
-    args: argparse.Namespace,
-    spotter: Spotter,
-    muting: tuple[Callable[[], None], Callable[[], None]],
-    live: bool,
-    metered: bool,
+    args: argparse.Namespace, spotter: Spotter, microphone: Microphone | None, metered: bool
 ) -> Iterator[Output]:
     """Each is imported only when it is asked for."""
     from kws.outputs.terminal import Meter, Printer
 
+    live = microphone is not None
     yield Printer(args.json, live)
     if metered:
         yield Meter()
@@ -122,7 +115,7 @@ def _outputs(
 
         yield Commands(args.commands, spotter.labels, live, bool(spotter.wake_words))
     if args.mqtt:
-        yield mqtt_options.output(args, spotter, *muting, live)
+        yield mqtt_options.output(args, spotter, microphone)
     if args.save:
         from kws.outputs.clips import Clips
 
@@ -158,7 +151,8 @@ def _recording(args: argparse.Namespace, stack: ExitStack) -> Iterator[Floats]:
     return stream_pipe(pipe, path, Raw(**given), channel=args.channel)
 
 
-def _on_user_signals(mute: Callable[[], None], resume: Callable[[], None]) -> None:
+def _mute_on_signals(microphone: Microphone | None) -> None:
+    """A command that mutes us must not kill us, even if the audio is a recording."""
     if sys.platform != "win32":
-        signal.signal(signal.SIGUSR1, lambda *_: mute())
-        signal.signal(signal.SIGUSR2, lambda *_: resume())
+        signal.signal(signal.SIGUSR1, lambda *_: microphone.mute() if microphone else None)
+        signal.signal(signal.SIGUSR2, lambda *_: microphone.resume() if microphone else None)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kws.cli import unattended
 
 if TYPE_CHECKING:
+    from kws.audio.microphone import Microphone
     from kws.outputs.base import Output
     from kws.spotter import Spotter
 
@@ -31,14 +31,7 @@ def add_arguments(group: argparse._ActionsContainer) -> None:
     )
 
 
-def output(
-    args: argparse.Namespace,
-    spotter: Spotter,
-    mute: Callable[[], None],
-    resume: Callable[[], None],
-    live: bool,
-) -> Output:
-    """`mute` and `resume` are the microphone's, and are called only if the audio is `live`."""
+def output(args: argparse.Namespace, spotter: Spotter, microphone: Microphone | None) -> Output:
     from kws.outputs.controls import Control, MuteSwitch, SensitivitySlider
     from kws.outputs.mqtt import Broker, Mqtt
 
@@ -46,6 +39,7 @@ def output(
     controls: list[Control] = []
     if args.mqtt_control:
         controls.append(SensitivitySlider(spotter))
-        if live:
-            controls.append(MuteSwitch(mute, resume))
+        if microphone:
+            controls.append(MuteSwitch(microphone))
+    live = microphone is not None
     return Mqtt(broker, unattended.device_name(args), spotter.labels, live, controls)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kws.errors import KwsError
+from kws.labels import OTHER_WORDS
 
 if TYPE_CHECKING:
     from kws.audio.microphone import Microphone
@@ -48,7 +49,7 @@ def check_model_out(path: Path) -> None:
 def word_and_sensitivity(text: str) -> tuple[str, float]:
     word, _, value = text.rpartition("=")
     try:
-        return word.strip() or "*", float(value)
+        return word.strip() or OTHER_WORDS, float(value)
     except ValueError:
         raise argparse.ArgumentTypeError(f"{text!r} is not a number, or WORD=NUMBER") from None
 
@@ -108,6 +109,8 @@ def add_spotting(parser: argparse.ArgumentParser) -> None:
 
 
 def add_arming(parser: argparse.ArgumentParser) -> None:
+    from kws.arming import DEFAULT_WAKE_S
+
     group = parser.add_argument_group("a wake word, then commands")
     group.add_argument(
         "--wake",
@@ -119,9 +122,9 @@ def add_arming(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--wake-seconds",
         type=positive_float,
-        default=5.0,
+        default=DEFAULT_WAKE_S,
         metavar="N",
-        help="how long commands count after a wake word or a command; default 5",
+        help="how long commands count after a wake word or a command; default %(default)g",
     )
     group.add_argument(
         "--only",

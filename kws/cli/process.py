@@ -1,5 +1,6 @@
-"""The standard streams and the signals of a command's process."""
+"""The standard streams, the signals and the garbage collector of a command's process."""
 
+import gc
 import io
 import os
 import signal
@@ -20,6 +21,17 @@ def prepare_streams() -> None:
         # UTF-8 can spell any text, which leaves only file names: they get their own bytes back.
         utf_8 = sys.stdout.encoding == "utf-8"
         sys.stdout.reconfigure(errors="surrogateescape" if utf_8 else "backslashreplace")
+
+
+@contextmanager
+def loading_for_good() -> Iterator[None]:
+    """What is imported and loaded inside stays until the exit, so no collection need visit it."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @contextmanager

@@ -35,7 +35,7 @@ class BackgroundSpeech:
             self._forgotten_tick = max(self._forgotten_tick, faded_tick)
 
     def covers(self, tick: int, window: Features) -> bool:
-        return _fades_at(tick, window) < self._forgotten_tick
+        return tick < self._forgotten_tick and _fades_at(tick, window) < self._forgotten_tick
 
 
 def _fades_at(tick: int, features: Features) -> int:

@@ -53,7 +53,7 @@ class Smoother:
         self._run.append(scores)
         if tick < self._refractory_until_tick:
             return None
-        sums = [sum(column) for column in zip(*self._run, strict=True)]
+        sums = [*map(sum, zip(*self._run, strict=True))]
         best = sums.index(max(sums))
         repeat = best == self._fired and tick <= self._held_until_tick
         if repeat or sums[best] < self.needed[in_speech][best]:

@@ -59,8 +59,10 @@ class WindowDetector:
     def tune(self, words: Mapping[str, Tuning]) -> None:
         self._words = words
         self._armed = any(tuning.armed for tuning in words.values())
-        self._eager.needed = self._threshold_sums(_NEAR_MISS)
-        self._smoother.needed = self._threshold_sums()
+        self._eager.needed = self._threshold_sums(words, _NEAR_MISS)
+        self._smoother.needed = self._threshold_sums(words)
+        unarmed = {label: Tuning(tuning.sensitivity) for label, tuning in words.items()}
+        self._usually_needed = self._threshold_sums(unarmed)
 
     def listen_from(self, start: float, sample: int) -> None:
         next_frame = (sample // self._grid.tick_samples + 1) * self._grid.tick_frames
@@ -139,21 +141,22 @@ class WindowDetector:
         tick_frames, frame_s = self._grid.tick_frames, self.frontend.step_samples / RATE_HZ
         start = max(last.tick * tick_frames - self._window_frames, self._wake_end + 1)
         end = (last.tick + 2 - self._smoother.run_ticks) * tick_frames
-        usual = self._calibrated.at_sensitivity(self._words[found.label].sensitivity)
-        needed = usual.threshold_sums[last.in_speech][self.labels.index(found.label)]
-        eased = round(found.score * SCORE_STEPS * usual.mean_ticks) < needed
+        needed = self._usually_needed[last.in_speech][self.labels.index(found.label)]
+        eased = round(found.score * SCORE_STEPS * self.smoothing.mean_ticks) < needed
         return Sighting(found, start * frame_s, max(end, start + 1) * frame_s, eased)
 
-    def _threshold_sums(self, share: float = 1) -> tuple[list[int], list[int]]:
+    def _threshold_sums(
+        self, words: Mapping[str, Tuning], share: float = 1
+    ) -> tuple[list[int], list[int]]:
         """As `Smoothing.threshold_sums`, with each word at its own tuning."""
         sums = {}
-        for tuning in {*self._words.values()}:
+        for tuning in {*words.values()}:
             smoothing = self._calibrated.armed() if tuning.armed else self._calibrated
             smoothing = smoothing.at_sensitivity(tuning.sensitivity).mapped(lambda p: share * p)
             sums[tuning] = smoothing.threshold_sums
         quiet, speech = (
             [
-                sums[self._words[label]][in_speech][index] if label in self._words else sys.maxsize
+                sums[words[label]][in_speech][index] if label in words else sys.maxsize
                 for index, label in enumerate(self.labels)
             ]
             for in_speech in (0, 1)

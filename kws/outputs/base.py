@@ -2,12 +2,11 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 
 from kws.arrays import Floats
 from kws.events import ArmingChange, Detection
-from kws.listener import Listener
 from kws.spotter import Spotter
 
 
@@ -40,15 +39,15 @@ def deliver(audio: Iterable[Floats], spotter: Spotter, outputs: Sequence[Output]
             for output in outputs:
                 output.arming(change)
 
-    def shown() -> Iterator[Floats]:
-        for samples in audio:
+    def report(detections: list[Detection]) -> None:
+        for detection in detections:
+            announce(detection.time)
             for output in outputs:
-                output.audio(samples)
-            yield samples
-            announce()
+                output.heard(detection)
+        announce()
 
-    for detection in Listener(shown(), spotter):
-        announce(detection.time)
+    for samples in audio:
         for output in outputs:
-            output.heard(detection)
-    announce()
+            output.audio(samples)
+        report(spotter.feed(samples))
+    report(spotter.flush())

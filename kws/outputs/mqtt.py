@@ -114,6 +114,7 @@ class Mqtt(Output):
         self._configs = self._topics.discovery(prefix, keywords, controls) if prefix else {}
         self._controls = {self._topics.command(control): control for control in controls}
         self._state_lock = threading.Lock()  # the state that is read last must be sent last
+        self._shown: dict[Control, str] = {}
         self._connected = threading.Event()
         self._proven = False
         self._problem = ""
@@ -138,9 +139,9 @@ class Mqtt(Output):
 
     def audio(self, samples: Floats) -> None:
         self._check()
-        for control in self._controls.values():
-            if control.changed_by(samples):
-                self._show(control)
+        if self._connected.is_set():  # a state that was queued would follow the one on connecting
+            for control in self._controls.values():
+                self._show(control, repeat=False)
 
     def heard(self, detection: Detection) -> None:
         now = datetime.now(UTC).isoformat(timespec="milliseconds")
@@ -197,16 +198,19 @@ class Mqtt(Output):
         if message.retain:
             log.warning("ignored a retained command on %s: it may be long outdated", message.topic)
         elif message.payload:  # an empty one only clears a retained command
+            before = control.state()
             try:
                 control.set(message.payload.decode().strip())
             except ValueError:
                 shown = message.payload[:_SHOWN_BYTES]
                 log.warning("ignored %r on %s: send %s", shown, message.topic, control.expected)
-            self._show(control)
+            self._show(control, repeat=control.state() == before)  # each command gets one answer
 
-    def _show(self, control: Control) -> None:
+    def _show(self, control: Control, repeat: bool = True) -> None:
         with self._state_lock:
-            self._client.publish(self._topics.state(control), control.state(), qos=1, retain=True)
+            if (state := control.state()) != self._shown.get(control) or repeat:
+                self._shown[control] = state
+                self._client.publish(self._topics.state(control), state, qos=1, retain=True)
 
     def _failed(self, error: BaseException | None) -> None:
         if isinstance(error, ssl.SSLCertVerificationError):

@@ -13,7 +13,7 @@ from kws.bench.machine import describe_machine
 from kws.bench.startup import peak_memory_mb
 from kws.bench.tables import table
 from kws.detectors.background import BackgroundSpeech
-from kws.frontend import FrontEnd
+from kws.feature_stream import FeatureStream
 from kws.model import load_window
 
 QUIET = np.zeros(100, np.float32)
@@ -28,7 +28,8 @@ def test_each_stage_is_charged_for_its_own_work(hop_s, frames, monkeypatch):
 
     network = charging(latency.open_network(model), lambda _: 1000)
     monkeypatch.setattr(latency, "open_network", lambda *_: network)
-    monkeypatch.setattr(FrontEnd, "encode", charging(FrontEnd.encode, lambda *got: len(got[1])))
+    advance = charging(FeatureStream.advance, lambda stream, frame: frame - stream.frames)
+    monkeypatch.setattr(FeatureStream, "advance", advance)
     monkeypatch.setattr(BackgroundSpeech, "hear", charging(BackgroundSpeech.hear, lambda *_: 100))
 
     spans = latency.time_windows(model, "litert", hop_s, QUIET, 3, clock=lambda: sum(work))

@@ -1,3 +1,4 @@
+import gc
 import signal
 import subprocess
 import sys
@@ -5,6 +6,8 @@ import sys
 import pytest
 from rigs.running import Running
 from support import KWS
+
+from kws.cli.process import loading_for_good
 
 # `kws info`, made to hold a temporary folder and to be stopped again while it clears it away.
 BUSY = """
@@ -42,3 +45,12 @@ def test_a_closed_stream_is_like_dev_null(closed, tmp_path):
     assert done.returncode == 0, done.stderr
     assert (tmp_path / "ran").exists()
     assert ("yes" in done.stdout) == (closed == "2>&-")
+
+
+def test_garbage_is_collected_again_once_loading_is_over():
+    with loading_for_good():
+        assert not gc.isenabled()
+    frozen = gc.get_freeze_count()
+    gc.unfreeze()
+    assert frozen
+    assert gc.isenabled()

@@ -145,6 +145,17 @@ def test_recording_keeps_good_takes_and_overwrites_none(tmp_path):
     assert len(read_file(tmp_path / "_background_noise_/001.wav")) >= RATE_HZ
 
 
+def test_recording_takes_the_channel_that_is_named(tmp_path):
+    take = np.pad(say("marmalade"), (RATE_HZ // 2, 0))
+    arguments = ("record", tmp_path, "jam", "--takes", 1, "--room", 0, "--channel", 2)
+    with UsbMicrophone() as microphone, start_kws(*arguments, env=microphone.env) as kws:
+        kws.expect("Say 'jam'")
+        microphone.play(take, gains=(1, 0.5))
+        assert kws.finish() == 0
+    kept = read_file(tmp_path / "jam/001.wav")
+    assert np.square(kept).sum() == pytest.approx(np.square(0.5 * take).sum(), rel=0.05)
+
+
 def test_a_word_cannot_name_a_path(tmp_path):
     assert_refused(run_kws("record", tmp_path / "takes", "../up"), "cannot name a folder")
     assert list(tmp_path.iterdir()) == []

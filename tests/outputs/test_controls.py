@@ -3,14 +3,13 @@
 import signal
 import subprocess
 
-import numpy as np
 import pytest
 from rigs.microphones import UsbMicrophone
 from rigs.running import start_kws, wait_until
 from rigs.speech import LISTEN, speech
-from support import RATE_HZ, run_kws
+from support import run_kws
 
-from kws import Spotter
+from kws import Microphone, Spotter
 from kws.outputs.controls import MuteSwitch, SensitivitySlider
 from kws.outputs.mqtt import Broker, Mqtt
 
@@ -23,8 +22,8 @@ def hall(broker):
     return (*LISTEN, "--name", "hall", "--mqtt", f"mqtt://127.0.0.1:{broker.port}")
 
 
-def controlled(broker, spotter, calls):
-    switch = MuteSwitch(lambda: calls.append("mute"), lambda: calls.append("resume"))
+def controlled(broker, spotter, microphone):
+    switch = MuteSwitch(microphone)
     settings = Broker(f"mqtt://127.0.0.1:{broker.port}")
     return Mqtt(settings, "hall", spotter.labels, False, [switch, SensitivitySlider(spotter)])
 
@@ -46,36 +45,42 @@ def test_a_muted_microphone_hears_nothing_and_a_local_resume_shows(broker):
         assert broker.payloads(MUTE, 3) == ["OFF", "ON", "OFF"]
 
 
-def test_sound_from_before_a_mute_does_not_turn_the_switch_off():
-    switch = MuteSwitch(lambda: None, lambda: None)
-    switch.set("ON")
-    sound, silence = np.ones(RATE_HZ, np.float32), np.zeros(RATE_HZ, np.float32)
-    blocks = [sound] * 3 + [silence] * 3 + [sound] * 2
-    assert [switch.changed_by(block) for block in blocks] == [False] * 6 + [True, False]
-    assert switch.state() == "OFF"
+def test_the_switch_shows_a_local_mute_and_can_end_it(broker):
+    listen = (*hall(broker), "--mqtt-control")
+    with UsbMicrophone() as usb, start_kws(*listen, env=usb.env) as kws:
+        kws.expect("listening")
+        assert broker.payloads(MUTE, 1) == ["OFF"]
+        for count, number in enumerate((signal.SIGUSR1, signal.SIGUSR2, signal.SIGUSR1), 2):
+            kws.send_signal(number)
+            broker.payloads(MUTE, count)
+        broker.publish(f"{MUTE}/set", "OFF")
+        broker.payloads(MUTE, 5)
+        usb.play(speech(["stop"]))
+        assert kws.labels(1) == ["stop"]
+        assert broker.payloads(MUTE, 5) == ["OFF", "ON", "OFF", "ON", "OFF"]
 
 
 def test_retained_and_malformed_commands_change_nothing(broker, warnings_logged):
     broker.publish(f"{MUTE}/set", "ON", retain=True)
     broker.publish(f"{SENSITIVITY}/set", "1", retain=True)
     broker.payloads(f"{SENSITIVITY}/set", 1)
-    spotter, calls = Spotter(), []
+    spotter, microphone = Spotter(), Microphone()
     bad = ["nan", "inf", "-0.1", "1.5", "0,7", "yes=1", "toggle", b"\xff", "x" * 100_000]
-    with controlled(broker, spotter, calls):
+    with controlled(broker, spotter, microphone):
         broker.payloads("kws/hall/status", 1)
         for command in bad:
             broker.publish(f"{MUTE}/set", command)
             broker.publish(f"{SENSITIVITY}/set", command)
         broker.publish(f"{SENSITIVITY}/set", " 0.75\n")
         assert broker.payloads(SENSITIVITY, len(bad) + 2) == ["0.5"] * (len(bad) + 1) + ["0.75"]
-    assert (spotter.sensitivity(), calls) == (0.75, [])
+    assert (spotter.sensitivity(), microphone.is_muted) == (0.75, False)
     assert len(warnings_logged) == 2 + 2 * len(bad)
     assert max(map(len, warnings_logged)) < 200
 
 
 def test_the_controls_keep_their_state_and_work_after_the_broker_restarts(broker):
-    calls = []
-    with controlled(broker, Spotter(), calls):
+    microphone = Microphone()
+    with controlled(broker, Spotter(), microphone):
         broker.payloads("kws/hall/status", 1)
         broker.publish(f"{MUTE}/set", "on")
         broker.payloads(MUTE, 2)
@@ -83,7 +88,7 @@ def test_the_controls_keep_their_state_and_work_after_the_broker_restarts(broker
         broker.start()
         assert broker.payloads(MUTE, 3)[-1] == "ON"
         broker.publish(f"{MUTE}/set", "OFF")
-        wait_until(lambda: calls == ["mute", "resume"])
+        wait_until(lambda: not microphone.is_muted)
 
 
 def test_there_is_no_control_unless_asked_for_and_no_switch_without_a_microphone(broker):
