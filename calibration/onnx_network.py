@@ -35,7 +35,7 @@ def to_onnx(flatbuffer: bytes) -> bytes:
     graph = Graph.read(flatbuffer)
     graph.require(_OPERATORS, "the ONNX export")
     sources = dict(zip(input_names(len(graph.inputs)), graph.inputs, strict=True))
-    results = dict(zip(output_names(len(graph.outputs)), graph.outputs, strict=True))
+    results = dict(zip(output_names(len(graph.inputs)), graph.outputs, strict=True))
     writer = _Writer(sources)
     for operator in graph.operators:
         writer.add(operator)

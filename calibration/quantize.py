@@ -55,7 +55,7 @@ def _with_short_names(flatbuffer: bytes) -> bytes:
     for number, tensor in enumerate(graph.tensors):
         tensor.name = f"t{number}"
     for indices, names in ((graph.inputs, input_names), (graph.outputs, output_names)):
-        for index, name in zip(indices, names(len(indices)), strict=True):
+        for index, name in zip(indices, names(len(graph.inputs)), strict=True):
             graph.tensors[index].name = name
     return bytes(flatbuffer_utils.convert_object_to_bytearray(model))
 

@@ -155,8 +155,10 @@ def input_names(count: int) -> list[str]:
     return ["codes", *(f"state{number}" for number in range(1, count))]
 
 
-def output_names(count: int) -> list[str]:
-    return ["scores", *(f"next_state{number}" for number in range(1, count))]
+def output_names(inputs: int) -> list[str]:
+    """Only the phone network has state, and it alone gives an embedding."""
+    states = [f"next_state{number}" for number in range(1, inputs)]
+    return ["scores", *states, "embedding"] if states else ["scores"]
 
 
 def _enum_name(enum: type, number: int) -> str:

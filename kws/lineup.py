@@ -104,7 +104,7 @@ def _typed(
     model = PhoneModel.load(backend)
     keywords = [
         replace(one, label=find_label(one.label, learned) or one.label)
-        for one in typed_keywords(texts, model.thresholds)
+        for one in typed_keywords(texts)
     ]
     commands = {
         one.label for one in keywords if wake_names and not find_label(one.label, wake_names)

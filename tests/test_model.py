@@ -3,8 +3,9 @@ import logging
 import subprocess
 import sys
 import zipfile
-from dataclasses import replace
+from dataclasses import asdict, replace
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,6 +15,7 @@ from support import assert_refused, run_kws, say
 from kws import KwsError, Model, Spotter
 from kws.cli.main import main
 from kws.model import load_window, shipped_models
+from kws.phones.templates import Filter, Template
 
 TINY = shipped_models()["tiny"]
 
@@ -168,7 +170,8 @@ def test_a_window_model_loads_and_listens_without_the_phones_package():
 def test_learned_words_are_stored_whole_as_json_and_raw_arrays(learned, path):
     made = learned_model("hey toaster", "read", keep=("yes",), window="tiny")
     model = Model.load(learned)
-    assert (model.learned, model.provenance) == (made.learned, made.provenance)
+    assert model.provenance == made.provenance
+    np.testing.assert_equal([*map(asdict, model.learned)], [*map(asdict, made.learned)])
     assert model.keywords == ("hey toaster", "read", "yes")
     assert all(model.phones.matches(made.phones, backend) for backend in ("litert", "onnx"))
     Model(model.window).save(path)
@@ -193,19 +196,26 @@ def test_what_needs_a_whole_window_refuses_anything_else(learned, path):
         load_window(path)
 
 
+def said_as(*words, count=1, **changes):
+    template = Template(words, Filter.neutral(words), 5, (5,) * len(words))
+    return {"templates": (replace(template, **changes),) * count}
+
+
 @pytest.mark.parametrize(
     ("changes", "count", "fault"),
     [
         ({"label": "unknown"}, 1, "labels"),
         ({}, 2, "labels"),
         ({}, 501, "number of learned words"),
-        ({"pronunciations": ((("AH",),),) * 4001}, 1, "number of pronunciations"),
-        ({"pronunciations": ((("AH",) * 65,),)}, 1, "pronunciation"),
-        ({"pronunciations": ((("AH",),) * 65,)}, 1, "pronunciation"),
-        ({"pronunciations": ((("AH",), ()),)}, 1, "pronunciation"),
-        ({"pronunciations": ((("XX",),),)}, 1, "pronunciation"),
-        ({"thresholds": (float("inf"),)}, 1, "learned word"),
-        ({"thresholds": ()}, 1, "thresholds"),
+        (said_as(("AH",), count=4001), 1, "number of pronunciations"),
+        (said_as(("AH",) * 65), 1, "pronunciation"),
+        (said_as(*[("AH",)] * 65), 1, "pronunciation"),
+        (said_as(("AH",), ()), 1, "pronunciation"),
+        (said_as(("XX",)), 1, "pronunciation"),
+        (said_as(("AH",), threshold=float("inf")), 1, "learned word"),
+        (said_as(("AH",), count=0), 1, "learned word"),
+        (said_as(("AH",), word_limits=()), 1, "thresholds"),
+        (said_as(("AH",), filter=Filter.neutral([("AH", "N")])), 1, "filter"),
     ],
 )
 def test_a_model_that_would_not_open_is_not_saved(changes, count, fault, learned, tmp_path):
@@ -265,7 +275,7 @@ def test_nonsense_in_any_learned_setting_is_refused_or_harmless(learned, path, v
         else:
             found = spotter.feed(say("hey toaster")) + spotter.flush()
             assert all(event.label in spotter.labels for event in found)
-    assert refusals >= count - 4
+    assert refusals >= count - 6  # scales, limits and biases may be any small number
 
 
 def test_info_describes_a_model():

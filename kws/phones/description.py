@@ -12,7 +12,7 @@ from kws.phones.network import BLOCK_FRAMES, PhoneModel, PhoneStream
 
 def describe(texts: Sequence[str]) -> dict[str, Any]:
     model = PhoneModel.load()
-    keywords = typed_keywords(texts, model.thresholds)
+    keywords = typed_keywords(texts)
     graph = Graph.read(model.networks["litert"])
     return {
         "typed_keywords": [_spoken(keyword) | {"guessed": keyword.guessed} for keyword in keywords],
@@ -28,7 +28,10 @@ def describe(texts: Sequence[str]) -> dict[str, Any]:
 def describe_learned(model: PhoneModel, keywords: Sequence[Keyword]) -> dict[str, Any]:
     PhoneStream(model, "litert")  # refuses a damaged network
     return {
-        "keywords": [_spoken(one) | {"thresholds": one.thresholds} for one in keywords],
+        "keywords": [
+            _spoken(one) | {"thresholds": [way.threshold for way in one.templates]}
+            for one in keywords
+        ],
         "network_credits": list(model.credits),
     }
 

@@ -16,6 +16,7 @@ BLANK = len(PHONES)
 STARTS_WORD, ENDS_WORD = 1, 2
 POSITIONS = 4
 OUTPUTS = BLANK + 1 + POSITIONS
+EMBEDDING = 64  # values a frame, beside the logits, that tell a phone's contexts apart
 
 Word: TypeAlias = tuple[str, ...]  # its phones
 Pronunciation: TypeAlias = tuple[Word, ...]

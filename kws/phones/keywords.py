@@ -1,13 +1,14 @@
-"""What users type, as keywords: a label, some pronunciations, and a threshold for each."""
+"""What users type, as keywords: a label, and a template for each pronunciation."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from kws.errors import KwsError
 from kws.labels import normal_word
+from kws.phones.enrolment import Enrolment
 from kws.phones.inventory import Pronunciation, written
 from kws.phones.lexicon import Lexicon
-from kws.phones.thresholds import ThresholdModel
+from kws.phones.templates import Template
 
 MOST_KEYWORDS = 500
 _LONGEST_TEXT, MOST_PHONES = 200, 40
@@ -21,22 +22,25 @@ _ADVISED_NAMES = 8
 @dataclass(frozen=True)
 class Keyword:
     label: str
-    pronunciations: tuple[Pronunciation, ...]
-    thresholds: tuple[float, ...]  # in nats of cost, for the stated rate of false accepts
+    templates: tuple[Template, ...]
     guessed: bool = False  # it has a word that the dictionary lacks
 
     @property
+    def pronunciations(self) -> list[Pronunciation]:
+        return [template.pronunciation for template in self.templates]
+
+    @property
     def too_short(self) -> bool:
-        return self.thresholds[0] < RELIABLE_THRESHOLD
+        return self.templates[0].threshold < RELIABLE_THRESHOLD
 
     def limits(self, leniency: float) -> list[float]:
         """The highest cost at which each pronunciation is heard."""
         # Stricter settings take away a share, so that none is deaf to a short keyword.
-        limits = (max(threshold, LEAST_LIMIT) for threshold in self.thresholds)
+        limits = (max(template.threshold, LEAST_LIMIT) for template in self.templates)
         return [max(limit + leniency, STRICTEST_SHARE * limit) for limit in limits]
 
 
-def typed_keywords(texts: Sequence[str], model: ThresholdModel) -> list[Keyword]:
+def typed_keywords(texts: Sequence[str]) -> list[Keyword]:
     """A text is `LABEL` or `LABEL=HOW IT SOUNDS`. Texts with one label make one keyword."""
     if len(texts) > MOST_KEYWORDS:
         raise KwsError(f"{len(texts)} keywords are too many: give at most {MOST_KEYWORDS}")
@@ -60,10 +64,8 @@ def typed_keywords(texts: Sequence[str], model: ThresholdModel) -> list[Keyword]
         ways.setdefault(label, {}).update(dict.fromkeys(found))
         if any(word in guesses for guesses in lexicon.guesses.values() for word in found[0]):
             guessed.add(label)
-    return [
-        Keyword(label, tuple(own), tuple(map(model.threshold, own)), label in guessed)
-        for label, own in ways.items()
-    ]
+    enrol = Enrolment.load().typed
+    return [Keyword(label, tuple(map(enrol, own)), label in guessed) for label, own in ways.items()]
 
 
 def advice(keywords: Sequence[Keyword], commands: Collection[str] = ()) -> Iterator[str]:

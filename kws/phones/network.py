@@ -10,8 +10,7 @@ from kws.atomic import replacing
 from kws.backends import BACKENDS, Int8Tensors, Runtime, checked_backend
 from kws.errors import KwsError
 from kws.frontend import SILENT_FEATURE, FrontEnd
-from kws.phones.inventory import OUTPUTS
-from kws.phones.thresholds import ThresholdModel
+from kws.phones.inventory import EMBEDDING, OUTPUTS
 from kws.shipped import SHIPPED
 
 SHIPPED_NETWORK = SHIPPED / "phones.npz"
@@ -21,18 +20,14 @@ BLOCK_FRAMES = 10  # of features in one run: 0.2 s
 
 @dataclass(frozen=True, eq=False)
 class PhoneModel:
-    """Inputs and outputs after the first are state: each input takes what its output last gave."""
+    """Features and state go in. Logits, the next state and the embedding come out."""
 
     frontend: FrontEnd
     networks: dict[str, bytes] = field(repr=False)  # by back end
     silent_state: Int8Tensors = field(repr=False)  # after a long silence
     logit_scale: float  # nats to a step of the int8 output
-    thresholds: ThresholdModel = field(repr=False)  # in a `.kws` file, without its tables
+    nats_per_decade: float  # this much more cost allowed: ten times the false accepts
     credits: tuple[str, ...] = ()
-
-    @property
-    def nats_per_decade(self) -> float:
-        return self.thresholds.nats_per_decade
 
     @classmethod
     def load(cls, backend: str = "litert", path: Path | None = None) -> "PhoneModel":
@@ -44,9 +39,7 @@ class PhoneModel:
                 {backend: file[checked_backend(backend)].tobytes()},
                 [file[name] for name in file.files if name.startswith("state")],
                 float(file["logit_scale"]),
-                ThresholdModel(
-                    file["threshold_weights"], file["trigram_costs"], float(file["nats_per_decade"])
-                ),
+                float(file["nats_per_decade"]),
                 tuple(file["credits"].tolist()),
             )
 
@@ -78,9 +71,7 @@ class PhoneModel:
                 framing=[self.frontend.frame_samples, self.frontend.step_samples],
                 filters=self.frontend.filters,
                 logit_scale=self.logit_scale,
-                threshold_weights=self.thresholds.weights,
-                trigram_costs=self.thresholds.trigram_costs.astype(np.float16),
-                nats_per_decade=self.thresholds.nats_per_decade,
+                nats_per_decade=self.nats_per_decade,
                 credits=self.credits,
                 **{name: np.frombuffer(data, np.uint8) for name, data in self.networks.items()},
                 **{f"state{number}": state for number, state in enumerate(self.silent_state)},
@@ -96,17 +87,18 @@ class PhoneStream:
         self._state = self._model.silent_state
 
     def __call__(self, block: Features) -> Floats:
-        """The next [BLOCK_FRAMES, bands] to logits, less a constant."""
-        logits, *self._state = self._runtime.run([block[None, :, :, None], *self._state])
-        scaled: Floats = logits[0, :, 0] * np.float32(self._model.logit_scale)
-        return scaled
+        """The next [BLOCK_FRAMES, bands] to rows of logits, less a constant, and embeddings."""
+        logits, *self._state, embedding = self._runtime.run([block[None, :, :, None], *self._state])
+        scaled = logits[0, :, 0] * np.float32(self._model.logit_scale)
+        return np.concatenate([scaled, embedding[0, :, 0]], axis=1)
 
 
 def _open(model: PhoneModel, backend: str) -> Runtime:
     """Run the network once, so that a broken one fails now, not at the first word."""
     content = model.networks[checked_backend(backend)]
     silence = np.full((1, BLOCK_FRAMES, model.frontend.bands, 1), SILENT_FEATURE, np.int8)
-    shapes = [(1, BLOCK_FRAMES // STRIDE, 1, OUTPUTS), *(one.shape for one in model.silent_state)]
+    frames = 1, BLOCK_FRAMES // STRIDE, 1
+    shapes = [(*frames, OUTPUTS), *(one.shape for one in model.silent_state), (*frames, EMBEDDING)]
     try:
         runtime = Runtime(backend, content)
         outputs = runtime.run([silence, *model.silent_state])

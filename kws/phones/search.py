@@ -10,6 +10,7 @@ import numpy as np
 from kws.arrays import Floats
 from kws.phones.inventory import Pronunciation
 from kws.phones.keywords import Keyword
+from kws.phones.templates import Template
 from kws.phones.trellis import COLUMNS, Trellis, align
 
 LONGEST_FRAMES = 100  # that a keyword may last: 4 s
@@ -19,8 +20,6 @@ WAIT_FRAMES, WAIT_FRAMES_PER_NAT, MOST_DOUBT_FRAMES, PREFIX_WAIT_FRAMES = 1, 1.5
 WEAK_WAIT_FRAMES = 8  # a match that needs leniency may be the start of some other keyword
 LONGEST_WAIT_FRAMES = 30
 MOST_ALIGNED = 12  # in a frame, which bounds the work however many keywords there are
-# A long keyword's threshold would let a short word in it be anything, so each has its own limit.
-WORD_COST, WORD_COST_PER_PHONE = 5.0, 1.0
 SCORE_SCALE = 0.25  # of the cost per phone
 
 
@@ -36,7 +35,7 @@ class Match(NamedTuple):
 
 class _Chain(NamedTuple):
     label: str
-    pronunciation: Pronunciation
+    template: Template
     wait_frames: int
 
 
@@ -50,11 +49,11 @@ class KeywordSearch:
     def __init__(self, keywords: Sequence[Keyword], leniency: float = 0.0) -> None:
         waits = prefix_waits([way for keyword in keywords for way in keyword.pronunciations])
         self._chains = [
-            _Chain(keyword.label, way, waits[way])
+            _Chain(keyword.label, template, waits[template.pronunciation])
             for keyword in keywords
-            for way in keyword.pronunciations
+            for template in keyword.templates
         ]
-        self._trellis = Trellis([chain.pronunciation for chain in self._chains])
+        self._trellis = Trellis([(one.pronunciation, one.filter) for _, one, _ in self._chains])
         self._keywords = keywords
         self._usual_limits = np.array([at for one in keywords for at in one.limits(0)], np.float32)
         self.tune({keyword.label: leniency for keyword in keywords})
@@ -65,7 +64,7 @@ class KeywordSearch:
         self._leniencies, self._leniency = leniencies, max(leniencies.values(), default=0)
         own, widest = [], []
         for keyword in self._keywords:
-            never = [-math.inf] * len(keyword.pronunciations)
+            never = [-math.inf] * len(keyword.templates)
             leniency = leniencies.get(keyword.label)
             own += never if leniency is None else keyword.limits(leniency)
             widest += never if leniency is None else keyword.limits(self._leniency)
@@ -113,17 +112,18 @@ class KeywordSearch:
 
     def _match(self, chain: int, end: int) -> Match | None:
         """Align again, within the frames that are unspent, to hear each word in its own right."""
-        label, pronunciation, wait_frames = self._chains[chain]
+        label, template, wait_frames = self._chains[chain]
         costs = self._history[: len(self._history) - (self._frames - end)]
-        alignment = align(pronunciation, costs[-min(LONGEST_FRAMES, end - self._spent) :])
+        costs = costs[-min(LONGEST_FRAMES, end - self._spent) :]
+        alignment = align(template.pronunciation, template.filter, costs)
         if alignment is None or (cost := sum(alignment.costs)) > self._limits[chain]:
             return None
         phone_costs = iter(alignment.costs)
         excesses = [
-            sum(islice(phone_costs, len(word))) - WORD_COST - WORD_COST_PER_PHONE * len(word)
-            for word in (pronunciation if len(pronunciation) > 1 else ())
+            sum(islice(phone_costs, len(word))) - limit
+            for word, limit in zip(template.pronunciation, template.word_limits, strict=True)
         ]
-        if (excess := max(excesses, default=-math.inf)) > self._leniency:
+        if (excess := max(excesses) if len(excesses) > 1 else -math.inf) > self._leniency:
             return None
         passed = bool(cost <= self._own_limits[chain]) and excess <= self._leniencies[label]
         margin = float(self._usual_limits[chain]) - cost
@@ -131,7 +131,8 @@ class KeywordSearch:
         wait_frames += WEAK_WAIT_FRAMES if margin < 0 else 0
         due = end + min(wait_frames, LONGEST_WAIT_FRAMES)
         score = math.exp(-SCORE_SCALE * cost / len(alignment.costs))
-        return Match(label, end - alignment.frames, end, margin, score, due, passed)
+        start = end - len(costs) + int(alignment.frames[0])
+        return Match(label, start, end, margin, score, due, passed)
 
 
 def prefix_waits(pronunciations: Sequence[Pronunciation]) -> dict[Pronunciation, int]:

@@ -16,6 +16,7 @@ from kws.model import SHIPPED
 # oneDNN takes a hundred times as long over a batch of one stream.
 os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"
 
+from kws.phones.enrolment import SHIPPED_ENROLMENT
 from kws.phones.lexicon import SHIPPED_LEXICON, Lexicon
 from kws.phones.network import SHIPPED_NETWORK
 from recipes.commands.gather import once
@@ -64,7 +65,9 @@ def build(folders: Folders, args: argparse.Namespace) -> None:
     dataset = prepare(folders, lexicon)
     checkpoint = folders.work / "phones.npz"
     network = train(dataset, Shape(), PhoneSchedule(args.steps), checkpoint, args.start_from)
-    phone_model(network, dataset, lexicon, args.phrases).save(args.out / SHIPPED_NETWORK.name)
+    model, enrolment = phone_model(network, dataset, lexicon, args.phrases)
+    model.save(args.out / SHIPPED_NETWORK.name)
+    enrolment.save(args.out / SHIPPED_ENROLMENT.name)
     (args.out / SHIPPED_LEXICON.name).write_bytes(packed.read_bytes())
     network.save(folders.work / "float_weights.f16")
 

@@ -11,15 +11,21 @@ from kws.calibration.onnx_network import to_onnx
 from kws.calibration.quantize import int8_flatbuffer
 from kws.frontend import SILENT_FEATURE
 from kws.graph import Graph
+from kws.phones.enrolment import Enrolment
 from kws.phones.lexicon import Lexicon
 from kws.phones.network import BLOCK_FRAMES, PhoneModel
-from kws.phones.thresholds import ThresholdModel
 from kws.training.framework import tf
 from kws.training.networks import Tensor, as_input
 from recipes.phones.batches import Batches
 from recipes.phones.dataset import PhoneDataset
+from recipes.phones.embedding import (
+    Projection,
+    fit_contexts,
+    fit_projection,
+    named_frames,
+)
 from recipes.phones.network import PhoneNetwork, zeros_before
-from recipes.phones.thresholds import fit_thresholds
+from recipes.phones.thresholds import fit_thresholds, trigram_costs
 
 CREDITS = (
     "Common Voice, by Mozilla and its contributors (CC0)",
@@ -36,29 +42,42 @@ CREDITS = (
     "Speech synthesized with espeak-ng",
 )
 _CALIBRATION_FRAMES, _CALIBRATE_EVERY = 14_000, 3
+_PHONES_PER_PHRASE = 50  # the embedding's statistics grow with the thresholds' sample
 _SETTLING_BLOCKS = 12  # longer than the network remembers
 
 
 def phone_model(
     network: PhoneNetwork, dataset: PhoneDataset, lexicon: Lexicon, phrase_count: int
-) -> PhoneModel:
+) -> tuple[PhoneModel, Enrolment]:
+    named = named_frames(network, dataset, phrase_count * _PHONES_PER_PHRASE)
+    projection = fit_projection(named)
     batches, rng = Batches(dataset, _CALIBRATION_FRAMES), np.random.default_rng(0)
-    tflite = _streaming_int8(network, batches.draw(rng).features)
+    tflite = _streaming_int8(network, projection, batches.draw(rng).features)
     graph = Graph.read(tflite)
-    for state, following in zip(graph.inputs[1:], graph.outputs[1:], strict=True):
+    for state, following in zip(graph.inputs[1:], graph.outputs[1:-1], strict=True):
         if (state.scale, state.zero_point) != (following.scale, following.zero_point):
             raise RuntimeError("the converter gave a state two scales")
     run, silence = Runtime("litert", tflite).run, np.full(graph.input.shape, SILENT_FEATURE, "i1")
     states = [np.zeros(tensor.shape, np.int8) for tensor in graph.inputs[1:]]
     for _ in range(_SETTLING_BLOCKS):
-        _, *states = run([silence, *states])
-    unfitted = ThresholdModel(np.zeros(0, np.float32), np.zeros(0, np.float32), 0)
+        _, *states, _ = run([silence, *states])
     networks = {"litert": tflite, "onnx": to_onnx(tflite)}
-    model = PhoneModel(dataset.frontend, networks, states, graph.output.scale, unfitted, CREDITS)
-    return replace(model, thresholds=fit_thresholds(model, dataset, lexicon, phrase_count))
+    model = PhoneModel(dataset.frontend, networks, states, graph.output.scale, 0, CREDITS)
+
+    output = graph.outputs[-1]
+    embeddings = (named.hidden @ projection.weights + projection.biases) / output.scale
+    named = named._replace(hidden=embeddings + output.zero_point)
+    no_weights = np.zeros(0, np.float32)
+    unfitted = Enrolment(*fit_contexts(named), 1 / output.scale, trigram_costs(dataset), no_weights)
+    weights, nats_per_decade = fit_thresholds(
+        model, unfitted, named, dataset, lexicon, phrase_count
+    )
+    return replace(model, nats_per_decade=nats_per_decade), replace(
+        unfitted, threshold_weights=weights
+    )
 
 
-def _streaming_int8(network: PhoneNetwork, calibration: Features) -> bytes:
+def _streaming_int8(network: PhoneNetwork, projection: Projection, calibration: Features) -> bytes:
     """`calibration` is a stream of features. Input n + 1 takes what output n + 1 last gave."""
     shapes: list[tuple[int, ...]] = [(1, BLOCK_FRAMES, network.bands, 1)]
 
@@ -76,7 +95,9 @@ def _streaming_int8(network: PhoneNetwork, calibration: Features) -> bytes:
             kept.append(joined[:, -frames:])
             return joined
 
-        return [network(features, past=past)[0], *kept]
+        logits, hidden = network(features, past=past)
+        embedding = tf.nn.conv2d(hidden, projection.weights[None, None], 1, "VALID")
+        return [logits, *kept, embedding + projection.biases]
 
     def samples() -> Iterator[list[Floats]]:
         traced = tf.function(run, autograph=False)
@@ -85,7 +106,7 @@ def _streaming_int8(network: PhoneNetwork, calibration: Features) -> bytes:
         for number, block in enumerate(blocks.reshape(-1, *shapes[0])):
             if number % _CALIBRATE_EVERY == 0:
                 yield [block, *states]
-            states = [state.numpy() for state in traced(block, *states)[1:]]
+            states = [state.numpy() for state in traced(block, *states)[1:-1]]
         # With both ends of the range present, the input's scale is exactly the front end's.
         yield [np.resize(as_input(np.array([-128, 127], np.int8)), shapes[0]), *states]
 

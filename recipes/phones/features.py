@@ -117,5 +117,6 @@ def utterances(
     stem = stem.with_name(f"{stem.name}-{fingerprint(paths, texts, versions)}")
     store = FeatureStore.cached(stem, frontend.bands, _entries(paths, frontend, rooms, versions))
     labels = _cached_pairs(stem.with_suffix(".json"), _labels(texts, lexicon))
-    words = _cached_pairs(stem.with_suffix(".words.json"), _word_frames(paths, labels, frontend))
+    aligned = _word_frames(paths, labels, frontend) if versions > 1 else ()  # only to be cut
+    words = _cached_pairs(stem.with_suffix(".words.json"), aligned)
     return Utterances(store, labels, words, versions)

@@ -1,43 +1,53 @@
-"""Fit the thresholds of typed keywords: random phrases are searched for in held-out speech."""
+"""Fit the thresholds of keywords: random phrases are searched for in held-out speech."""
 
 import logging
 from collections.abc import Iterable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
 from kws.arrays import Floats, Indices
 from kws.frontend import RATE_HZ
-from kws.phones.inventory import BLANK, ENDS_WORD, PHONES, Pronunciation, tokens
+from kws.phones.enrolment import EDGE, FALSE_ACCEPTS_PER_HOUR, LEARNED_STRENGTH, PAIRS, Enrolment
+from kws.phones.inventory import BLANK, ENDS_WORD, Pronunciation, tokens, words_of
 from kws.phones.keywords import RELIABLE_THRESHOLD
 from kws.phones.lexicon import Lexicon
 from kws.phones.network import BLOCK_FRAMES, STRIDE, PhoneModel, PhoneStream
-from kws.phones.thresholds import EDGE, FALSE_ACCEPTS_PER_HOUR, PAIRS, ThresholdModel, predictors
+from kws.phones.templates import Filter
 from kws.phones.trellis import FrameCosts, Trellis
 from recipes.phones.dataset import PhoneDataset
+from recipes.phones.embedding import NamedFrames
 from recipes.phones.features import Utterances
 
 log = logging.getLogger(__name__)
 
+Chain: TypeAlias = tuple[Pronunciation, Filter]
+
 _SECOND_FRAMES = 25
 _CLOSEST = 64  # matches kept of each phrase
-_FITTED = slice(
-    1, 6
-)  # their mean is the fit's target: the very closest is too much a matter of luck
+_FITTED = slice(1, 6)  # their mean is the fit's target: the very closest is a matter of luck
 _PHONE_COUNTS = range(3, 19)
 _PAIR_PENALTY = 8
+_LEARNED_SHARE = 0.25  # of the phrases
 _PRIOR_COUNT = 20  # of the shorter n-gram, in each longer one
 _SAFETY = 0.8  # a keyword has more pronunciations than the one that is tried here
 
 
 def fit_thresholds(
-    model: PhoneModel, dataset: PhoneDataset, lexicon: Lexicon, phrase_count: int
-) -> ThresholdModel:
-    spoken = [labels for one in dataset.training.values() for labels in one.labels if len(labels)]
-    trigram_costs = _trigram_costs(spoken)
-    phrases = _random_phrases(spoken, lexicon, phrase_count)
+    model: PhoneModel,
+    enrolment: Enrolment,
+    named: NamedFrames,
+    dataset: PhoneDataset,
+    lexicon: Lexicon,
+    phrase_count: int,
+) -> tuple[Floats, float]:
+    """The weights of the predictors, and the nats that make ten times the false accepts."""
+    phrases = _as_if_learned(enrolment, named, round(_LEARNED_SHARE * phrase_count))
+    typed = _random_phrases(_spoken(dataset), lexicon, phrase_count - len(phrases))
+    phrases += [(phrase, enrolment.typed_filter(phrase)) for phrase in typed]
     closest, hours = _closest_matches(model, dataset.validation.values(), phrases)
 
-    table = np.array([predictors(phrase, trigram_costs) for phrase in phrases])
+    table = np.array([enrolment.predictors(*phrase) for phrase in phrases])
     weights, fitted = _ridge(table, closest[:, _FITTED].mean(axis=1))
     usable = fitted >= min(RELIABLE_THRESHOLD, float(np.median(fitted)))
     excess = (closest - fitted[:, None])[usable]
@@ -52,7 +62,7 @@ def fit_thresholds(
         "%d phrases in %.1f h: %.2f false accepts an hour, %.2f at the 90th percentile",
         *(len(rates), hours, rates.mean(), np.quantile(rates, 0.9)),
     )
-    return ThresholdModel(weights.astype(np.float32), trigram_costs, (eager - strict) / 2)
+    return weights.astype(np.float32), (eager - strict) / 2
 
 
 def _ridge(table: Floats, targets: Floats) -> tuple[Floats, Floats]:
@@ -63,9 +73,13 @@ def _ridge(table: Floats, targets: Floats) -> tuple[Floats, Floats]:
     return weights, targets - (targets - table @ weights) / (1 - leverage)
 
 
-def _trigram_costs(spoken: Sequence[Indices]) -> Floats:
+def _spoken(dataset: PhoneDataset) -> list[Indices]:
+    return [labels for one in dataset.training.values() for labels in one.labels if len(labels)]
+
+
+def trigram_costs(dataset: PhoneDataset) -> Floats:
     counts = np.zeros((EDGE + 1, EDGE + 1, BLANK))
-    for labels in spoken:
+    for labels in _spoken(dataset):
         phones = np.append([EDGE, EDGE], labels[:, 0])
         np.add.at(counts, (phones[:-2], phones[1:-1], phones[2:]), 1)
         # A keyword may start at any word.
@@ -76,7 +90,7 @@ def _trigram_costs(spoken: Sequence[Indices]) -> Floats:
     odds = np.full(BLANK, 1 / BLANK)
     for grams in (counts.sum(axis=(0, 1)), counts.sum(axis=0), counts):
         odds = (grams + _PRIOR_COUNT * odds) / (grams.sum(axis=-1, keepdims=True) + _PRIOR_COUNT)
-    return np.asarray(-np.log(odds).astype(np.float16), np.float32)  # as they are stored
+    return np.asarray(-np.log(odds), np.float16)
 
 
 def _random_phrases(spoken: Sequence[Indices], lexicon: Lexicon, count: int) -> list[Pronunciation]:
@@ -86,9 +100,8 @@ def _random_phrases(spoken: Sequence[Indices], lexicon: Lexicon, count: int) -> 
     while len(phrases) < count:
         if rng.random() < 0.6:
             labels = spoken[int(rng.integers(len(spoken)))]
-            words = np.split(labels[:, 0], np.flatnonzero(labels[:-1, 1] & ENDS_WORD) + 1)
-            run = words[rng.integers(len(words)) :][: rng.integers(1, 4)]
-            phrase = tuple(tuple(PHONES[phone] for phone in word) for word in run)
+            words = words_of(labels.tolist())
+            phrase = words[rng.integers(len(words)) :][: rng.integers(1, 4)]
         else:
             word = dictionary[rng.integers(len(dictionary))]
             phrase = lexicon.pronounce("hey " * (rng.random() < 0.4) + word)[0]
@@ -97,12 +110,24 @@ def _random_phrases(spoken: Sequence[Indices], lexicon: Lexicon, count: int) -> 
     return list(phrases)
 
 
+def _as_if_learned(enrolment: Enrolment, named: NamedFrames, count: int) -> list[Chain]:
+    """Short utterances, each with a filter between its text's and the sound of that one take."""
+    rng, chains = np.random.default_rng(0), []
+    short = [rows for rows in named.utterances if rows.stop - rows.start in _PHONE_COUNTS]
+    for rows in short[:count]:
+        pronunciation = words_of(named.labels[rows].tolist())
+        usual, expected = enrolment.embeddings(pronunciation)
+        heard = expected + rng.uniform(0.3, 0.9) * (named.hidden[rows] - expected)
+        chains.append((pronunciation, enrolment.filter(heard, usual, LEARNED_STRENGTH)))
+    return chains
+
+
 def _closest_matches(
-    model: PhoneModel, sets: Iterable[Utterances], phrases: Sequence[Pronunciation]
+    model: PhoneModel, sets: Iterable[Utterances], phrases: Sequence[Chain]
 ) -> tuple[Floats, float]:
     """[phrases, _CLOSEST] of the least costs where each was not said, and the hours searched."""
     network, trellis = PhoneStream(model, "litert"), Trellis(phrases)
-    spelled = [bytes(phone for phone, _ in tokens(phrase)) for phrase in phrases]
+    spelled = [bytes(phone for phone, _ in tokens(phrase)) for phrase, _ in phrases]
     seconds, frames = [], 0
     for utterances in sets:
         store = utterances.store

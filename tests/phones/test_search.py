@@ -7,10 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kws.phones.inventory import BLANK, OUTPUTS, tokens
+from kws.phones.inventory import BLANK, EMBEDDING, OUTPUTS, tokens
 from kws.phones.keywords import Keyword
 from kws.phones.lexicon import Lexicon
 from kws.phones.search import KeywordSearch
+from kws.phones.templates import NATS_PER_STEP, Filter, Template
 from kws.phones.trellis import COLUMNS, FrameCosts, Trellis, align
 
 pronounce = Lexicon().pronounce
@@ -23,7 +24,7 @@ def said(*texts, gap=1, pause=40):
         for token in tokens(pronounce(text)[0]):
             frames += [token, *[(BLANK, None)] * gap]
         frames += [(BLANK, None)] * pause
-    logits = np.zeros((len(frames), OUTPUTS), np.float32)
+    logits = np.zeros((len(frames), OUTPUTS + EMBEDDING), np.float32)
     for row, (phone, position) in zip(logits, frames, strict=True):
         row[phone] = 8
         if position is not None:
@@ -31,8 +32,14 @@ def said(*texts, gap=1, pause=40):
     return FrameCosts()(logits)
 
 
+def keyword(text, threshold):
+    (way,) = pronounce(text)
+    word_limits = tuple(5.0 + len(word) for word in way)
+    return Keyword(text, (Template(way, Filter.neutral(way), threshold, word_limits),))
+
+
 def search(*texts, threshold=9.0):
-    return KeywordSearch([Keyword(t, tuple(pronounce(t)), (threshold,)) for t in texts])
+    return KeywordSearch([keyword(t, threshold) for t in texts])
 
 
 def heard(searcher, costs):
@@ -58,7 +65,7 @@ def test_the_better_of_a_pair_wins_at_any_pace(text, gap):
 @pytest.mark.parametrize("text", ["kitchen", "kitchen lights", "lights"])
 def test_a_keyword_within_another_is_heard_only_alone(text):
     keywords = [
-        Keyword(t, tuple(pronounce(t)), (threshold,))
+        keyword(t, threshold)
         for t, threshold in {"kitchen": 5, "kitchen lights": 12, "lights": 4}.items()
     ]
     assert heard(KeywordSearch(keywords), said(text)) == [text]
@@ -97,17 +104,25 @@ def test_blocks_change_nothing(cuts):
 @given(st.integers(0, 2**32 - 1))
 def test_viterbi_finds_the_cheapest_path_of_all(seed):
     """Against every placing of two phones in six frames."""
-    costs = np.random.default_rng(seed).uniform(0, 5, (6, COLUMNS)).astype(np.float32)
-    costs[:, -2] = 0
+    rng = np.random.default_rng(seed)
+    costs = rng.uniform(0, 5, (6, COLUMNS)).astype(np.float32)
+    costs[:, -EMBEDDING - 2] = 0
+    costs[:, -EMBEDDING:] = embeddings = rng.integers(-20, 20, (6, EMBEDDING))
+    weights = rng.integers(-40, 40, (2, EMBEDDING), np.int8)
+    charges = 3 - NATS_PER_STEP * embeddings @ weights.T
+    filter = Filter(weights, np.full(2, 3, np.float32))
     phrase = (("HH",), ("EY",))
     (first, _), (last, _) = tokens(phrase)
-    one, other, blank = costs[:, BLANK + first], costs[:, 2 * BLANK + last], costs[:, -1]
+    one, other = (costs[:, [BLANK + first, 2 * BLANK + last]] + charges).clip(0).T
+    blank = costs[:, -EMBEDDING - 1]
     least, start = min(
         (one[a:b].sum() + blank[b:c].sum() + other[c:].sum(), a)
         for a, b, c in itertools.combinations_with_replacement(range(6), 3)
         if a < b
     )
-    alignment = align(phrase, costs)
-    assert Trellis([phrase]).advance(costs).in_phone[-1, -1] == pytest.approx(least, rel=1e-5)
+    alignment = align(phrase, filter, costs)
+    assert Trellis([(phrase, filter)]).advance(costs).in_phone[-1, -1] == pytest.approx(
+        least, rel=1e-5
+    )
     assert sum(alignment.costs) == pytest.approx(least, rel=1e-5)
-    assert alignment.frames == 6 - start
+    assert alignment.frames[0] == start

@@ -13,6 +13,7 @@ from kws import KwsError, Spotter
 from kws.backends import Runtime
 from kws.graph import Graph
 from kws.model import load_window
+from kws.phones.inventory import OUTPUTS
 from kws.phones.network import BLOCK_FRAMES, PhoneModel, PhoneStream
 
 KEYWORDS = ["Hey, Toaster!", "lights on", "lights off", "channel 5"]
@@ -132,11 +133,13 @@ def test_the_network_fits_a_microcontroller_and_runs_in_tflite_micro():
     assert np.abs(micro.get_output(0) - expected.astype(int)).mean() < 1.5
 
 
-def test_both_back_ends_give_the_same_logits_to_within_rounding():
-    def logits(backend):
+def test_both_back_ends_give_the_same_outputs_to_within_rounding():
+    def steps(backend):
         model = PhoneModel.load(backend)
         features = model.frontend.features(audio())[: 50 * BLOCK_FRAMES]
         blocks = features.reshape(50, BLOCK_FRAMES, -1)
-        return np.array([*map(PhoneStream(model, backend), blocks)]) / model.logit_scale
+        outputs = np.concatenate([*map(PhoneStream(model, backend), blocks)])
+        return outputs[:, :OUTPUTS] / model.logit_scale, outputs[:, OUTPUTS:]
 
-    assert np.abs(logits("litert") - logits("onnx")).mean() < 1.5
+    for one, other in zip(steps("litert"), steps("onnx"), strict=True):
+        assert np.abs(one - other).mean() < 1.5

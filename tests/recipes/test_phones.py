@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,8 @@ from pocketsphinx import get_model_path
 from support import RATE_HZ, say
 
 from kws.detectors.phones import PhoneDetector
-from kws.phones.keywords import typed_keywords
+from kws.phones.enrolment import Enrolment
+from kws.phones.keywords import Keyword
 from kws.phones.lexicon import Lexicon
 from kws.phones.network import PhoneModel
 from kws.scanner import Scanner
@@ -58,9 +60,12 @@ def test_it_makes_a_network_and_a_lexicon_that_listen(tmp_path):
 
     assert Lexicon(tmp_path / "lexicon.npz").look_up("garden") == Lexicon().look_up("garden")
     model = PhoneModel.load(path=tmp_path / "phones.npz")
-    assert np.isfinite(model.thresholds.weights).all()
-    # Two steps leave the shipped weights nearly as they were, so the shipped thresholds suit them.
-    keywords = typed_keywords(["hey toaster"], PhoneModel.load().thresholds)
+    assert np.isfinite(Enrolment.load(tmp_path / "enrolment.npz").threshold_weights).all()
+    # Two steps leave the shipped weights nearly as they were, but so few phrases fit no threshold.
+    template = Enrolment.load(tmp_path / "enrolment.npz").typed(
+        Lexicon().pronounce("hey toaster")[0]
+    )
+    keywords = [Keyword("hey toaster", (replace(template, threshold=12),))]
     scanner = Scanner([PhoneDetector(model, keywords)])
     heard = scanner.feed(say("hey toaster")) + scanner.flush()
     assert [found.label for found in heard] == ["hey toaster"]

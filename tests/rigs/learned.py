@@ -8,6 +8,6 @@ from kws.phones.network import PhoneModel
 
 def learned_model(*texts, keep=(), window="default"):
     phones = PhoneModel.load_whole()
-    keywords = tuple(typed_keywords(texts, phones.thresholds))
+    keywords = tuple(typed_keywords(texts))
     provenance = {"takes": {one.label: 5 for one in keywords}, "credits": ["Recorded at home"]}
     return Model(load_window(window) if keep else None, keep or None, phones, keywords, provenance)
