@@ -21,6 +21,15 @@ ARMED_NATS_PER_PHONE = 0.5  # of leniency for a command; a short word would matc
 CATCH_UP_BLOCKS = 10  # the time to a wake word's event, and the network's memory before that
 LAG_S = 0.1  # from a sound to the frame of logits that names it
 LAST_PHONE_S = 0.1  # a phone is named as it begins, and a word's last one is drawn out
+# The network answers up to a block late, and the search may wait for a longer keyword.
+TAIL_FRAMES = 3 * BLOCK_FRAMES + STRIDE * LONGEST_WAIT_FRAMES
+
+
+def armed_nats(keywords: Sequence[Keyword]) -> dict[str, float]:
+    """The leniency that each label gains as a command."""
+    return {
+        one.label: ARMED_NATS_PER_PHONE * sum(map(len, one.pronunciations[0])) for one in keywords
+    }
 
 
 class PhoneDetector:
@@ -35,16 +44,11 @@ class PhoneDetector:
     ) -> None:
         self.frontend = model.frontend
         self.labels = tuple(keyword.label for keyword in keywords)
-        # The network answers up to a block late, and the search may wait for a longer keyword.
-        tail_frames = 3 * BLOCK_FRAMES + STRIDE * LONGEST_WAIT_FRAMES
-        self.tail_samples = tail_frames * model.frontend.step_samples
+        self.tail_samples = TAIL_FRAMES * model.frontend.step_samples
         self._keywords, self._network = keywords, PhoneStream(model, backend)
         self._nats_per_decade = model.nats_per_decade
         self._frame_s = STRIDE * model.frontend.step_samples / RATE_HZ
-        self._armed_nats = {
-            one.label: ARMED_NATS_PER_PHONE * sum(map(len, one.pronunciations[0]))
-            for one in keywords
-        }
+        self._armed_nats = armed_nats(keywords)
         self._search = KeywordSearch(keywords)
         self._near_misses: tuple[KeywordSearch, Callable[[Detection], None]] | None = None
         self.tune(dict.fromkeys(self.labels, Tuning(sensitivity)))
