@@ -105,3 +105,10 @@ def test_settings_take_a_value_a_list_or_a_table(tmp_path):
 
 def test_a_single_model_command_refuses_a_second():
     assert_refused(run_kws("classify", "a.wav", "--model=default", "--model=tiny"), "one model")
+
+
+@pytest.mark.parametrize("pause_s", [0.1, 0.3, 0.6])
+def test_a_models_word_is_heard_straight_after_a_typed_one(pause_s):
+    words = [say("hey toaster"), np.zeros(int(pause_s * RATE_HZ), np.float32), say("yes")]
+    spotter = Spotter("default", keywords="hey toaster")
+    assert heard(spotter, spaced([np.concatenate(words)])) == ["hey toaster", "yes"]

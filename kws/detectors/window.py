@@ -137,10 +137,14 @@ class WindowDetector:
         return window
 
     def _sighting(self, found: Detection, last: Candidate) -> Sighting:
-        """The word lies in every window of the run, though the first may lack its last tick."""
+        """The word lies in every window of the run, though the first may lack its last tick.
+
+        Only half a window is claimed, or the word would take in the end of the one before it.
+        """
         tick_frames, frame_s = self._grid.tick_frames, self.frontend.step_samples / RATE_HZ
         start = max(last.tick * tick_frames - self._window_frames, self._wake_end + 1)
         end = (last.tick + 2 - self._smoother.run_ticks) * tick_frames
+        start = max(start, end - self._window_frames // 2)
         needed = self._usually_needed[last.in_speech][self.labels.index(found.label)]
         eased = round(found.score * SCORE_STEPS * self.smoothing.mean_ticks) < needed
         return Sighting(found, start * frame_s, max(end, start + 1) * frame_s, eased)
