@@ -41,7 +41,7 @@ GROWING = {
     "compare": "compare clips --models logistic --protocols holdout --folds 1",
     "calibrate": "calibrate default clips --speech speech --out calibrated.kws",
     "train": "train clips --words {words} --speech speech --epochs 1 --max-loss 100 --out new.kws",
-    "learn": "learn takes --max-loss 100 --out learned.kws",
+    "learn": "learn takes --out learned.kws",
 }
 
 

@@ -16,7 +16,7 @@ from statistics import mean, median
 
 import numpy as np
 from peer_events import Audio, PocketSphinx, micro_wakeword_hears
-from transcribed import LEAST_PHONES, Phrases, Sentence, first_hours, read_sentences
+from transcribed import LEAST_PHONES, Phrases, Sentence, Trial, first_hours, read_sentences
 
 from kws import Detection, Spotter
 from kws.bench.tables import table
@@ -49,6 +49,10 @@ class Workload:
     random_keywords: int = 250
     peer_takes: int = 20
     peer_hours: float = 0.6
+
+
+QUICK = Workload(3, 0.03, 10, 20, 2, 0.02)
+say = partial(print, end="\n\n", flush=True)
 
 
 @cache
@@ -107,17 +111,19 @@ def hours_of(speech: Sequence[Sentence]) -> float:
     return sum(sentence.hours for sentence in speech)
 
 
-def false_accepts(words: Sequence[str], speech: Sequence[Sentence]) -> list[list[Detection]]:
+def false_accepts(
+    hear: Hear, together: Spotter, speech: Sequence[Sentence]
+) -> list[list[Detection]]:
     """In each sentence, those of every word's own spotter.
 
     Keywords that share a spotter only take events from each other, so a sentence on which such a
     spotter is silent need not be played to each.
     """
-    together, found = Spotter(keywords=words), []
+    found = []
     for sentence in speech:
         audio = [sentence.audio()]
-        suspects = words if streams.listen(together, audio)[0] else ()
-        found.append([event for word in suspects for event in kws_hears(word, audio)])
+        suspects = together.labels if streams.listen(together, audio)[0] else ()
+        found.append([event for word in suspects for event in hear(word, audio)])
     return found
 
 
@@ -142,15 +148,19 @@ def sentences_table(speech: Sequence[Sentence], most: int) -> str:
         "fires on a longer word that contains it": phrases.within_a_word,
         "one of a pair heard as the other": phrases.pair,
     }
-    rows = []
-    for title, draw in draws.items():
-        fired = []
-        for sentence, keywords in phrases.trials(draw, most):
-            events, _ = streams.listen(Spotter(keywords=keywords), [sentence.audio()])
-            fired.append(any(event.label == keywords[0] for event in events))
-        if fired:
-            rows.append(Metric(title, share(sum(fired), len(fired))).cells())
-    return table(HEADINGS, rows)
+    trials = {title: phrases.trials(draw, most) for title, draw in draws.items()}
+    return trials_table(trials, lambda keywords: Spotter(keywords=keywords))
+
+
+def trials_table(
+    trials: dict[str, list[Trial]], spotter: Callable[[Sequence[str]], Spotter]
+) -> str:
+    def fires(trial: Trial) -> bool:
+        events, _ = streams.listen(spotter(trial.keywords), [trial.sentence.audio()])
+        return any(event.label == trial.keywords[0] for event in events)
+
+    shares = {title: share(sum(map(fires, own)), len(own)) for title, own in trials.items() if own}
+    return table(HEADINGS, [Metric(*row).cells() for row in shares.items()])
 
 
 def random_keywords(speech: Sequence[Sentence], count: int) -> str:
@@ -207,33 +217,44 @@ def beside_peers(
     return f"{table(['word', 'engine', *COLUMNS], rows, labels=2)}\n\n{method}"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def parser_of(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("more", type=Path, metavar="MORE")
     parser.add_argument("--split", choices=("validation", "test"), default="validation")
-    parser.add_argument("--peers", action="store_true", help="also PocketSphinx and microWakeWord")
     parser.add_argument("--quick", action="store_true", help="a small sample, to try the script")
+    return parser
+
+
+def take_folders(args: argparse.Namespace, split: str) -> list[Path]:
+    wake_words = args.data / "wake_words" / ("test" if split == "test" else "train")
+    return [wake_words, args.more / "measure/phrases" / split]
+
+
+def speech_without(words: Iterable[str], data: Path, split: str) -> list[Sentence]:
+    return [one for one in read_sentences(data / "speech", split) if not any(map(one.holds, words))]
+
+
+def words_table(takes: Takes, figures: Figures) -> str:
+    rows = [[word, str(len(clips)), *cells(figures[word])] for word, clips in takes.items()]
+    return table(["word", "takes", *COLUMNS], [*rows, ["mean", "", *cells(means(figures))]])
+
+
+def main() -> None:
+    parser = parser_of(__doc__)
+    parser.add_argument("--peers", action="store_true", help="also PocketSphinx and microWakeWord")
     args = parser.parse_args()
-    workload = Workload(3, 0.03, 10, 20, 2, 0.02) if args.quick else Workload()
+    workload = QUICK if args.quick else Workload()
     logging.getLogger("kws.lineup").setLevel(logging.ERROR)  # advice on each of many keywords
-    say = partial(print, end="\n\n", flush=True)
-
-    wake_words = args.data / "wake_words" / ("test" if args.split == "test" else "train")
-    takes = find_takes([wake_words, args.more / "measure/phrases" / args.split], workload.takes)
+    takes = find_takes(take_folders(args, args.split), workload.takes)
     words = list(takes)
-
-    def speech_of(split: str) -> list[Sentence]:
-        sentences = read_sentences(args.data / "speech", split)
-        return [sentence for sentence in sentences if not any(map(sentence.holds, words))]
-
+    speech_of = partial(speech_without, words, args.data)
     speech = first_hours(speech_of(args.split), workload.hours)
     scenes = Scenes(args.more / "measure/kitchen" / args.split, speech)
-    events = false_accepts(words, speech)
+    events = false_accepts(kws_hears, Spotter(keywords=words), speech)
     figures = scenes.measure(kws_hears, takes, hourly(chain(*events), words, speech))
-    rows = [[word, str(len(takes[word])), *cells(figures[word])] for word in words]
     say(f"## Typed keywords, {args.split} split")
-    say(table(["word", "takes", *COLUMNS], [*rows, ["mean", "", *cells(means(figures))]]))
+    say(words_table(takes, figures))
     say(
         f"Each word has a spotter of its own. False accepts are on {hours_of(speech):.2f} h of "
         "sentences that hold none of the words, played one at a time."

@@ -53,13 +53,10 @@ class FeatureStream:
         """Make the frames up to that one, as one block. Their samples must have been fed."""
         count, waiting = frame - self.frames, self._waiting
         samples = waiting if self._dtype is FLOAT32 else self._waiting_floats()
-        self.extend(self._encoders[count].encode(samples))
+        features = self._encoders[count].encode(samples)
+        self._features = np.concatenate((self._features, features))[count:]
+        self.frames += count
         self._waiting = waiting[count * self.step_samples * self._dtype.itemsize :]
-
-    def extend(self, features: Features) -> None:
-        """Add frames that are already made."""
-        self._features = np.concatenate((self._features, features))[len(features) :]
-        self.frames += len(features)
 
     def read(self, count: int, back: int = 0) -> Features:
         """The `count` frames before the newest `back`, which must lie within the history."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kws.arrays import Features, Samples
+from kws.arrays import Samples
 from kws.decider import Decider, EverySighting
 from kws.detectors.base import Detector
 from kws.events import Detection, Sighting
@@ -68,17 +68,6 @@ class Scanner:
             padded = lane[1].tail_samples
             self._running = [other for other in self._running if other is not lane]
         found += self._decider.decide([], end_s, None)
-        self.reset()
-        return found
-
-    def scan_features(self, features: Features) -> list[Detection]:
-        """The detections in [frames, bands] that have no audio. It resets before and after."""
-        (stream,) = self._streams
-        self.reset()
-        found = []
-        while (due_frame := self._due_sample // stream.step_samples) <= len(features):
-            stream.extend(features[stream.frames : due_frame])
-            found += self._step()
         self.reset()
         return found
 

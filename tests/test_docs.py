@@ -7,7 +7,6 @@ import shutil
 import signal
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +36,7 @@ WORDS = ["yes", "no", "up", "down", "left", "right", "on", "off", "stop", "go"]
 OTHER_WORDS = ["zero", "one", "two", "bed", "cat", "happy", "tree", "wow"]
 BRIEFLY = {
     "train": ["--epochs", "1", "--max-loss", "100"],
-    "learn": ["--max-loss", "100"],
+    "learn": [],
     "calibrate": ["--max-loss", "100"],
     "compare": ["--epochs", "1", "--jobs", "1"],
     "bench": ["--seconds", "0.2"],
@@ -119,9 +118,6 @@ def test_every_link_leads_somewhere(page):
 @pytest.mark.parametrize("line", starting(*BRIEFLY))
 def test_a_slow_command_succeeds_when_cut_short(line, here, monkeypatch, capfd):
     """In this process, so that TensorFlow is imported once."""
-    from kws.learning import learn
-
-    monkeypatch.setattr(learn, "_SCHEDULE", replace(learn._SCHEDULE, epochs=1))
     log = logging.getLogger("kws")
     for setting in ("handlers", "propagate", "level"):  # which `main` changes
         monkeypatch.setattr(log, setting, getattr(log, setting))

@@ -39,7 +39,7 @@ ROWS = [
 PLACES = {
     name: (depth, part) for depth, row in enumerate(ROWS) for part in row for name in part.split()
 }
-MAY_USE_TENSORFLOW = {"training", "calibration", "workflows", "learning", "compare"}
+MAY_USE_TENSORFLOW = {"training", "calibration", "workflows", "compare"}
 
 TREES = {
     ".".join([package, *path.relative_to(ROOT / folder).with_suffix("").parts]): ast.parse(

@@ -12,7 +12,6 @@ from support import RATE_HZ, say, spaced
 from kws import Detection, read_file
 from kws.backends import open_network
 from kws.detectors.window import WindowDetector
-from kws.evaluation.replay import trace_features, trace_scores
 from kws.events import Sighting
 from kws.frontend import SILENT_FEATURE, BlockEncoder
 from kws.model import load_window
@@ -94,14 +93,6 @@ def test_a_flush_gives_each_its_own_tail_and_no_time_beyond_the_audio():
     found = scan([patient, brief], np.zeros(1600, np.int16))
     assert (len(brief.blocks), len(patient.blocks)) == (1, 7)
     assert {one.time for one in found} == {0.1}
-
-
-def test_features_without_audio_give_the_same_candidates():
-    audio = read_file(SPEECH)[: 8 * RATE_HZ]
-    collector = Collector(5)
-    scan([collector], audio)
-    expected = [c for c in trace_scores(LONG, [audio], 0.1).candidates if c.tick <= 80]
-    assert trace_features(LONG, np.concatenate(collector.blocks), 0.1).candidates == expected != []
 
 
 def test_a_short_run_can_fall_between_hops():

@@ -4,8 +4,7 @@ import argparse
 import logging
 from pathlib import Path
 
-from kws.cli import calibrate, options
-from kws.model import Model
+from kws.cli import options
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="TEXT",
-        help="synthesize takes; may be repeated",
+        help="a word as text, alone or beside its takes; may be repeated",
     )
     parser.add_argument(
         "--language", metavar="CODE", help="espeak-ng's, for --say; default English"
@@ -47,13 +46,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_speech(parser)
     options.add_noise(parser)
     parser.add_argument("--seed", type=options.whole_number, default=0)
-    calibrate.add_targets(parser)
+    parser.add_argument(
+        "--false-accepts-per-hour",
+        type=options.positive_float,
+        metavar="N",
+        help="of all the learned words together; default 0.25 for each",
+    )
+    # Learning converts no network, so it loses nothing, whatever the limit.
+    parser.add_argument("--max-loss", type=options.positive_float, help=argparse.SUPPRESS)
 
 
 def run(args: argparse.Namespace) -> None:
     options.check_model_out(args.out)
 
-    from kws.calibration.calibrate import Targets
     from kws.learning.learn import learn
     from kws.learning.request import Request
     from kws.learning.synthetic import Script
@@ -65,11 +70,11 @@ def run(args: argparse.Namespace) -> None:
             keep=args.keep,
             speech=args.speech,
             noise=args.noise,
-            targets=Targets(args.false_accepts_per_hour, args.max_loss),
+            false_accepts_per_hour=args.false_accepts_per_hour,
             seed=args.seed,
             out=args.out,
         )
     )
-    Model(model).save(args.out, keep_previous=True)
+    model.save(args.out, keep_previous=True)
     log.info("saved %s", args.out)
     print(report)

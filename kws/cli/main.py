@@ -41,7 +41,7 @@ _TRAIN_PACKAGES = (
     "tensorflow",
     "tqdm",
 )
-_NEED_TRAIN_EXTRA = ("calibrate", "learn", "train")
+_NEED_TRAIN_EXTRA = ("calibrate", "train")
 _EXTRA_OF_PACKAGE = dict.fromkeys(_TRAIN_PACKAGES, "train") | {
     "av": "media",
     "onnx": "onnx",

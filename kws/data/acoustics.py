@@ -58,20 +58,6 @@ def made_up_noise(rng: np.random.Generator, seconds: float = 4) -> Floats:
     return np.asarray(0.2 * noise / np.abs(noise).max(), np.float32)
 
 
-def made_up_calls(rng: np.random.Generator, seconds: float = 4) -> Floats:
-    """Barks, cries and crowing: bursts of a gliding voice that is higher than speech."""
-    wave = np.zeros(int(seconds * RATE_HZ))
-    pitch_hz, length_s = 10 ** rng.uniform(2.3, 2.95), 10 ** rng.uniform(-0.9, 0.15)
-    for start in rng.integers(len(wave) - RATE_HZ // 10, size=int(1 + 1.2 / length_s)):
-        along = np.linspace(0, 1, min(int(length_s * RATE_HZ), len(wave) - start))
-        glide = np.polyval(rng.normal(0, 0.3, 4), 2 * along - 1)
-        phase = 2 * np.pi * np.cumsum(pitch_hz * 2 ** (glide / 2)) / RATE_HZ
-        voice = _harmonics(phase, int(5000 / pitch_hz), rng)
-        voice += 10 ** rng.uniform(-2, 0) * voice.std() * _hiss(along, rng) / 2
-        wave[start : start + len(voice)] += voice * np.sqrt(np.abs(np.sin(np.pi * along**0.6)))
-    return np.asarray(0.2 * wave / np.abs(wave).max(), np.float32)
-
-
 def _hiss(time_s: Reals, rng: np.random.Generator) -> Reals:
     spectrum = np.fft.rfft(rng.standard_normal(len(time_s)))
     slope = (np.arange(len(spectrum)) + 100.0) ** rng.uniform(-1.1, 0.3)

@@ -38,21 +38,16 @@ class FeatureExtractor:
 
     def _word(self, source: int, samples: Floats, frames: int, versions: int) -> list[Entry]:
         clip = fit_clip(samples, self.frontend.span_samples(frames))
-        return list(self.versions(clip, None, source, versions))
-
-    def versions(
-        self, clip: Floats, bounds: tuple[int, int] | None, source: int, count: int
-    ) -> Iterator[Entry]:
-        """`bounds` are the word's frames, if they are already known."""
         rng = np.random.default_rng([self.seed, source])
         features = self.frontend.features(clip)
-        start, end = bounds or word_bounds(features)
-        yield Entry(features, source, start, end)
-        for _ in range(count - 1):
+        start, end = word_bounds(features)
+        entries = [Entry(features, source, start, end)]
+        for _ in range(versions - 1):
             speed = rng.uniform(0.86, 1.16)
             altered = acoustics.through_channel(acoustics.at_speed(clip, speed), self.rooms, rng)
             features = self.frontend.features(altered[: len(clip) * 3 // 2])
-            yield Entry(features, source, round(start / speed), round(end / speed))
+            entries.append(Entry(features, source, round(start / speed), round(end / speed)))
+        return entries
 
     def long(self, segments: Sequence[Segment], subject: str, versions: int) -> Iterator[Entry]:
         rng = np.random.default_rng([self.seed, len(segments)])

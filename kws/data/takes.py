@@ -19,7 +19,8 @@ from kws.frontend import RATE_HZ, SILENT_FEATURE, STEPS_PER_DB, FrontEnd
 from kws.labels import SILENCE, UNKNOWN
 from kws.word_folders import SAVED_PREFIXES
 
-FEWEST_TAKES = 5
+FEWEST_TAKES = 3
+_FEWEST_HURRIED_TAKES = 5
 LONGEST_WORD_S = 1.9
 _SHORTEST_WORD_S = 0.1
 _LONGEST_PAUSE_S = 0.45  # within a phrase
@@ -108,7 +109,7 @@ def split_at_pauses(samples: Floats, frontend: FrontEnd) -> list[Floats]:
 def _split_hurried(samples: Floats, frontend: FrontEnd) -> list[Floats]:
     """At shorter pauses, if they come regularly: those of a phrase or a sentence do not."""
     utterances = _utterances(_prominence(frontend.features(samples)), frontend, _HURRIED_PAUSE_S)
-    if len(utterances) < FEWEST_TAKES:
+    if len(utterances) < _FEWEST_HURRIED_TAKES:
         return [samples]
     low, high = np.quantile(_seconds(utterances, frontend), [0.2, 0.8])
     return _around(samples, utterances, frontend) if high <= 1.6 * low else [samples]
@@ -147,7 +148,7 @@ def cut_take(path: Path, word: str, samples: Floats, frontend: FrontEnd) -> Take
     context = int(_CONTEXT_S * RATE_HZ)
     first = max(0, start - context)
     take = Take(path, word, samples[first : end + context].copy(), start - first, end - first)
-    if take.seconds > LONGEST_WORD_S and word != UNKNOWN:
+    if take.seconds > LONGEST_WORD_S:
         raise KwsError(f"the speech lasts {take.seconds:.1f} s, over the {LONGEST_WORD_S} s limit")
     return take
 
@@ -175,14 +176,15 @@ def load_takes(data: Path, frontend: FrontEnd, known: Iterable[str] = ()) -> Fou
                 continue
             if word == UNKNOWN:
                 found.unknown.append(path)
-            found.takes.extend(_takes_in(path, word, samples, frontend))
+            else:
+                found.takes.extend(_takes_in(path, word, samples, frontend))
     return found._replace(takes=_without_outliers(found.takes))
 
 
 def _read(paths: list[Path], word: str) -> Iterator[tuple[Path, Floats]]:
     if word != UNKNOWN:
         return ((paths[index], samples) for index, samples in corpus.readable(paths))
-    # These may last hours, and are streamed whole later: their first minute gives takes enough.
+    # These may last hours, and are streamed whole later: their first minute shows a copy.
     return (
         (path, piece) for path in paths for piece in itertools.islice(Segment(path).pieces(), 1)
     )
@@ -196,12 +198,11 @@ def _takes_in(path: Path, word: str, samples: Floats, frontend: FrontEnd) -> lis
         try:
             takes.append(cut_take(path, word, part, frontend))
         except KwsError as error:
-            if word != UNKNOWN:
-                which = f", utterance {number} of {len(parts)}" * (len(parts) > 1)
-                log.warning("skipped: %s%s: %s", path, which, error)
-    if len(takes) > 1 and word != UNKNOWN:
+            which = f", utterance {number} of {len(parts)}" * (len(parts) > 1)
+            log.warning("skipped: %s%s: %s", path, which, error)
+    if len(takes) > 1:
         log.info("found %d takes in %s", len(takes), path)
-    return [take for take in takes if take.seconds <= 2 * LONGEST_WORD_S]
+    return takes
 
 
 def _without_outliers(takes: list[Take]) -> list[Take]:
@@ -214,7 +215,7 @@ def _without_outliers(takes: list[Take]) -> list[Take]:
     in_file = Counter(take.path for take in takes)
     kept = []
     for take in takes:
-        ratio = 1 if take.word == UNKNOWN else take.seconds / usual_s[take.word]
+        ratio = take.seconds / usual_s[take.word]
         if ratio > 2:
             log.warning("skipped: %s: twice as long as the word's other takes", take.path)
         elif ratio < 0.5 and in_file[take.path] > 1:

@@ -40,15 +40,11 @@ _VARIANTS = (
 )
 
 
-def has_espeak() -> bool:
-    return bool(shutil.which("espeak-ng"))
-
-
 def espeak(
     texts: Sequence[str], rng: np.random.Generator, language: str | None = None
 ) -> list[Floats]:
     """Each text in a random voice, pace and pitch. English unless `language` is given."""
-    if not has_espeak():
+    if not shutil.which("espeak-ng"):
         raise KwsError("espeak-ng is not installed: sudo apt-get install espeak-ng")
 
     def manner() -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from kws.arrays import Features, Floats
+from kws.arrays import Floats
 from kws.backends import open_network
 from kws.detectors.smoother import Candidate, Smoother
 from kws.detectors.window import WindowDetector
@@ -26,23 +26,12 @@ class ScoreTrace:
 def trace_scores(
     model: WindowModel, audio: Iterable[Floats], hop_s: float, backend: str = "litert"
 ) -> ScoreTrace:
-    scanner, candidates = _tracing(model, hop_s, backend)
+    detector = WindowDetector(model, open_network(model, backend), hop_s)
+    candidates: list[Candidate] = []
+    detector.on_candidate = candidates.append
+    scanner = Scanner([detector])
     for block in audio:
         scanner.feed(block)
     samples = scanner.fed_samples
     scanner.flush()
     return ScoreTrace(candidates, samples)
-
-
-def trace_features(model: WindowModel, features: Features, hop_s: float) -> ScoreTrace:
-    """As `trace_scores`, for [frames, bands] that have no audio."""
-    scanner, candidates = _tracing(model, hop_s, "litert")
-    scanner.scan_features(features)
-    return ScoreTrace(candidates, len(features) * model.frontend.step_samples)
-
-
-def _tracing(model: WindowModel, hop_s: float, backend: str) -> tuple[Scanner, list[Candidate]]:
-    detector = WindowDetector(model, open_network(model, backend), hop_s)
-    candidates: list[Candidate] = []
-    detector.on_candidate = candidates.append
-    return Scanner([detector]), candidates

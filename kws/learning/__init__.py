@@ -1,1 +1,1 @@
-"""The whole of `kws learn`: fine-tuning a shipped network on takes of new words."""
+"""The whole of `kws learn`: templates for the phone network, fitted to takes of new words."""

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from kws.calibration.calibrate import Targets
 from kws.learning.synthetic import Script
 
 
@@ -14,6 +13,6 @@ class Request:
     keep: tuple[str, ...] = ()  # built-in commands
     speech: Path | None = None
     noise: Path | None = None
-    targets: Targets = field(default_factory=Targets)
+    false_accepts_per_hour: float | None = None  # of all the learned words together
     seed: int = 0
     out: Path | None = None  # a model that is already there is compared with the new one

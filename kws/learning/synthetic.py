@@ -1,27 +1,22 @@
-"""Takes of a typed phrase, and of phrases that nearly sound like it."""
+"""Takes of a typed phrase, in a language or a voice that typing alone does not cover."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from kws.arrays import Floats
 from kws.data import voices
 from kws.data.takes import LONGEST_WORD_S, Take, cut_take
 from kws.errors import KwsError
 from kws.frontend import RATE_HZ, FrontEnd
-from kws.labels import SILENCE, UNKNOWN, normal_word
+from kws.labels import SILENCE, UNKNOWN
+from kws.phones.keywords import Keyword, label_and_sound, typed_keywords
 
 SYNTHESIZED = Path("synthesized")  # stands where a recording's path would
-_TAKES, _NEAR_MISSES = 80, 160  # for each phrase and voice
+_TAKES = 20  # for each phrase and voice
 _LONGEST_TEXT = 60
-_ONSETS = ",b,d,f,g,h,j,k,l,m,n,p,r,s,t,v,w,y,z,sh,th,ch,st,pr,tr,pl,gr,sp,kl"
-_VOWELS = "a,a,e,e,i,i,o,u,u,ee,oo,ay,ar,er,or,ow,oy,igh"
-_CODAS = ",,,,,n,t,d,s,l,m,k,ng,nd,st,v,p"
-_STRONG = [choices.split(",") for choices in (_ONSETS, _VOWELS, _CODAS)]
-_WEAK = [_STRONG[0], ["a", "e", "i", "y", "er", "en", "el", "on", "us", "ing", "ed", "es"]]
 
 
 @dataclass(frozen=True)
@@ -30,61 +25,39 @@ class Script:
     piper_voices: tuple[Path, ...] = ()
     language: str | None = None  # for espeak-ng
 
+    def __post_init__(self) -> None:
+        for word, sound in self._sounds:
+            if word in (UNKNOWN, SILENCE) or not any(map(str.isalnum, word)):
+                raise KwsError(f"{word!r} cannot be a keyword: choose another phrase")
+            if len(sound) > _LONGEST_TEXT:
+                raise KwsError(f"a phrase must fit in {LONGEST_WORD_S} s: choose a shorter one")
+
     @property
     def words(self) -> list[str]:
-        return list(dict.fromkeys(normal_word(" ".join(text.split())) for text in self.phrases))
+        return list(dict.fromkeys(word for word, _ in self._sounds))
 
+    def typed(self) -> list[Keyword]:
+        return typed_keywords(self.phrases) if self.phrases and self._in_english else []
 
-def nonsense(syllables: int, rng: np.random.Generator) -> str:
-    """One stressed syllable among weak ones, mostly, as in English."""
-    stressed = rng.integers(syllables)
-    parts = [
-        part
-        for number in range(syllables)
-        for part in (_STRONG if number == stressed or rng.random() < 0.4 else _WEAK)
-    ]
-    return "".join(choices[rng.integers(len(choices))] for choices in parts)
+    def synthesize(self, frontend: FrontEnd, rng: np.random.Generator) -> Iterator[Take]:
+        """English needs no espeak-ng: a typed keyword hears people better than it teaches."""
+        if not self.phrases:
+            return
+        words, texts = zip(*self._sounds * _TAKES, strict=True)
+        spoken = [voices.piper(texts, rng, voice) for voice in self.piper_voices]
+        if not self._in_english:
+            spoken.append(voices.espeak(texts, rng, self.language))
+        for word, samples in (one for voice in spoken for one in zip(words, voice, strict=True)):
+            padded = np.pad(samples, RATE_HZ // 2)
+            padded += rng.standard_normal(len(padded), np.float32) * 10 ** rng.uniform(-4, -3)
+            # One may be spoken too slowly. If all are, the phrase is refused for too few takes.
+            with suppress(KwsError):
+                yield cut_take(SYNTHESIZED, word, padded, frontend)
 
+    @property
+    def _sounds(self) -> list[tuple[str, str]]:
+        return [(label, sound or label) for label, sound in map(label_and_sound, self.phrases)]
 
-def near_miss(phrase: str, rng: np.random.Generator) -> str:
-    """The phrase with half of it replaced by nonsense, or nonsense of about its length."""
-    syllables = max(1, len(re.findall("[aeiouy]+", phrase)))
-    half, other = len(phrase) // 2, nonsense(max(1, syllables // 2), rng)
-    whole = nonsense(syllables, rng)
-    return str(rng.choice([phrase[:half] + other, other + phrase[half:], whole, whole]))
-
-
-def synthesize(script: Script, frontend: FrontEnd, rng: np.random.Generator) -> list[Take]:
-    phrases = script.words
-    for phrase in phrases:
-        if phrase in (UNKNOWN, SILENCE) or not any(map(str.isalnum, phrase)):
-            raise KwsError(f"{phrase!r} cannot be a keyword: choose another phrase")
-        if len(phrase) > _LONGEST_TEXT:
-            raise KwsError(f"a phrase must fit in {LONGEST_WORD_S} s: choose a shorter one")
-    if not phrases:
-        return []
-    misses = {near_miss(phrase, rng) for phrase in phrases for _ in range(_NEAR_MISSES)}
-    texts = phrases * _TAKES + sorted(misses - set(phrases))
-    spoken = [voices.espeak(texts, rng, script.language)]
-    spoken += [voices.piper(texts, rng, voice) for voice in script.piper_voices]
-    return [take for voice in spoken for take in _takes(texts, voice, phrases, frontend, rng)]
-
-
-def _takes(
-    texts: Sequence[str],
-    spoken: Sequence[Floats],
-    phrases: Sequence[str],
-    frontend: FrontEnd,
-    rng: np.random.Generator,
-) -> list[Take]:
-    takes = []
-    for text, samples in zip(texts, spoken, strict=True):
-        padded = np.pad(samples, RATE_HZ // 2)
-        padded += rng.standard_normal(len(padded), np.float32) * 10 ** rng.uniform(-4, -3)
-        try:
-            takes.append(
-                cut_take(SYNTHESIZED, text if text in phrases else UNKNOWN, padded, frontend)
-            )
-        except KwsError:
-            continue  # spoken too slowly; if all are, the phrase is refused for too few takes
-    return takes
+    @property
+    def _in_english(self) -> bool:
+        return (self.language or "en").lower().split("-")[0] == "en"

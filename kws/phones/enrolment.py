@@ -20,7 +20,7 @@ CONTEXT = (-2, -1, 0, 1)  # the distances of the phones that a phone's embedding
 CONTEXT_ROWS = len(CONTEXT) * (EDGE + 1) + POSITIONS
 
 # Nats to a standard deviation of the embedding, for a filter from text and for one from takes.
-TYPED_STRENGTH, LEARNED_STRENGTH = 0.45, 0.75
+TYPED_STRENGTH, LEARNED_STRENGTH = 0.55, 0.75
 FREE_SHARE = 0.8  # a frame that is this far from its phone's mean to the word's sound costs nothing
 # A word's limit: these, and a share of what its filter charges the same phones in other words.
 WORD_COST, WORD_COST_PER_PHONE, WORD_FILTER_SHARE = 5.0, 1.0, 0.4
@@ -69,7 +69,7 @@ class Enrolment:
         return usual, usual + self.contexts[context_rows(labels)].sum(axis=1)
 
     def filter(self, wanted: Floats, unwanted: Floats, strength: float) -> Filter:
-        """The embedding is white, so the best direction is simply from the one to the other."""
+        """The embedding is nearly white, so the best direction is from the one to the other."""
         contrast = wanted - unwanted
         length = np.sqrt(np.square(contrast).sum(axis=1).mean()) + 1e-6
         weights = contrast * (strength / (length * self.deviation * NATS_PER_STEP))

@@ -12,7 +12,7 @@ from kws.phones.templates import Template
 
 MOST_KEYWORDS = 500
 _LONGEST_TEXT, MOST_PHONES = 200, 40
-_MOST_PRONUNCIATIONS = 8  # of one text
+MOST_PRONUNCIATIONS = 8  # of one text
 LEAST_LIMIT = 3.0  # under this a clear voice would be missed, whatever the false accepts
 STRICTEST_SHARE = 0.5  # of a limit is left at any sensitivity
 RELIABLE_THRESHOLD = 3.0
@@ -40,6 +40,11 @@ class Keyword:
         return [max(limit + leniency, STRICTEST_SHARE * limit) for limit in limits]
 
 
+def label_and_sound(text: str) -> tuple[str, str]:
+    label, _, sound = text.partition("=")
+    return normal_word(" ".join(label.split())), sound
+
+
 def typed_keywords(texts: Sequence[str]) -> list[Keyword]:
     """A text is `LABEL` or `LABEL=HOW IT SOUNDS`. Texts with one label make one keyword."""
     if len(texts) > MOST_KEYWORDS:
@@ -50,13 +55,13 @@ def typed_keywords(texts: Sequence[str]) -> list[Keyword]:
     for text in texts:
         if not isinstance(text, str):
             raise KwsError(f"a keyword is text, not {type(text).__name__}")
-        label, _, spoken = text.partition("=")
+        label, spoken = label_and_sound(text)
         try:
             if len(text) > _LONGEST_TEXT:
                 raise KwsError(f"it is longer than {_LONGEST_TEXT} characters: shorten it")
-            if not (label := normal_word(" ".join(label.split()))) or not label.isprintable():
+            if not label or not label.isprintable():
                 raise KwsError("it needs a label of printable characters")
-            found = lexicon.pronounce(spoken or label, _MOST_PRONUNCIATIONS)
+            found = lexicon.pronounce(spoken or label, MOST_PRONUNCIATIONS)
             if sum(map(len, found[0])) > MOST_PHONES:
                 raise KwsError(f"it has more than {MOST_PHONES} sounds: use fewer words")
         except KwsError as error:

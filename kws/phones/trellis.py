@@ -63,6 +63,13 @@ class FrameCosts:
         return costs
 
 
+def plain_costs(costs: Floats) -> Floats:
+    """From rows of `FrameCosts`, each phone's and the blank's distance from the likeliest."""
+    return np.column_stack(
+        [costs[:, :BLANK], (costs[:, _BETWEEN_PHONES] - GAP_COST) / EXTRA_PHONE_WEIGHT]
+    )
+
+
 class Paths(NamedTuple):
     """The least costs, as [frames + 1, states]. Row 0 is from before the first frame."""
 

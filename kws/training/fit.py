@@ -54,7 +54,6 @@ def fit(
     dataset: Dataset,
     schedule: Schedule,
     checkpoint: Path | None = None,
-    start_from: Callable[[KerasModel], None] | None = None,
 ) -> tuple[KerasModel, list[dict[str, float]]]:
     """The float network, and each epoch's loss and validation accuracy."""
     keras.utils.set_random_seed(schedule.seed)
@@ -62,8 +61,6 @@ def fit(
     shape = dataset.window_frames, dataset.frontend.bands
     with fastest_precision():
         network = networks.build(layers, shape, len(dataset.labels))
-    if start_from:
-        start_from(network)
     step, state = _stepper(network, len(batches.vocabulary), schedule)
     predict = networks.predictor(network)
     history = _resume(checkpoint, state, batches) if checkpoint and checkpoint.exists() else []

@@ -24,7 +24,7 @@ class FusedBatchNorm(keras.layers.BatchNormalization):  # type: ignore[misc]
     """Keras 3 dropped the fused kernel, which makes a step on a CPU about a quarter shorter."""
 
     def call(self, inputs: Tensor, training: bool = False) -> Tensor:
-        if not (training and self.trainable):
+        if not training:
             return super().call(inputs, training=False)
         outputs, *moments = tf.compat.v1.nn.fused_batch_norm(
             inputs, self.gamma.value, self.beta.value, epsilon=self.epsilon

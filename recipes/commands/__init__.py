@@ -1,1 +1,1 @@
-"""The `default` and `tiny` models, and the backbone and feature generator of `kws learn`."""
+"""The `default` and `tiny` models."""

@@ -14,7 +14,6 @@ class Amounts:
 
     training_rooms: int = 100
     test_rooms: int = 20
-    generator_steps: int = 3000
     training_examples: int | None = None  # one epoch of so many, in place of the schedule's
 
 
@@ -28,6 +27,5 @@ MINIATURE = Amounts(
     sentences=2,
     training_rooms=1,
     test_rooms=1,
-    generator_steps=2,
     training_examples=256,
 )

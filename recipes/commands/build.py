@@ -16,15 +16,13 @@ from pathlib import Path
 from kws.calibration.calibrate import Targets
 from kws.data.corpus import audio_files
 from kws.data.dataset import VERSIONS, Dataset, prepare
-from kws.learning import backbone
 from kws.model import Model
 from kws.shipped import SHIPPED
 from kws.training.architectures import architecture
 from kws.training.batches import Mix
-from kws.training.fit import Schedule, fit
+from kws.training.fit import Schedule
 from kws.workflows.train import train_on
 from recipes.commands.amounts import FULL, MINIATURE, Amounts
-from recipes.commands.feature_generator import train_feature_generator
 from recipes.commands.gather import gather
 from recipes.commands.phones import with_phones
 
@@ -35,18 +33,6 @@ SCHEDULES = {
         mix=Mix(keywords=0.49, other_words=0.21, speech=0.24, mined=0.25, noise_chance=0.65),
     ),
     "tiny": Schedule(epochs=90, word_loss=0.1),
-    "backbone": Schedule(
-        epochs=90,
-        phone_loss=4.0,
-        mix=Mix(
-            keywords=0.14,
-            other_words=0.2,
-            speech=0.62,
-            mined=0,
-            noise_chance=0.75,
-            lowest_snr_db=-3,
-        ),
-    ),
 }
 # Under the one an hour that is wanted, since 1.3 hours of validation speech set it only roughly.
 FALSE_ACCEPTS_PER_HOUR = {"default": 0.75, "tiny": 3.0}
@@ -64,32 +50,23 @@ ONE_CORE = dict.fromkeys(
 )
 KEEP_MEMORY = dict.fromkeys(("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"), str(2**30))
 
-# What each of two processes builds.
-JOBS = (["default"], ["backbone", "tiny", "feature_generator"])
-MODELS = [name for names in JOBS for name in names]
 
-
-def load_dataset(data: Path, work: Path, amounts: Amounts) -> tuple[Dataset, list[Path]]:
-    """The dataset with its phones, and the files behind its running speech."""
+def load_dataset(data: Path, work: Path, amounts: Amounts) -> Dataset:
     sources, design = gather(data, work, amounts), architecture("default")
     frontend, cache = design.frontend(), work / "cache"
     dataset = prepare(sources, None, frontend, design.window_frames, cache, VERSIONS)
     sentences = audio_files(work / "speech/train")
-    return with_phones(dataset, sentences, work / "aligned/phones.npz"), sentences
+    return with_phones(dataset, sentences, work / "aligned/phones.npz")
 
 
 def build(name: str, dataset: Dataset, amounts: Amounts, work: Path, out: Path) -> None:
     schedule = SCHEDULES[name]
     if amounts.training_examples:
         schedule = replace(schedule, epochs=1, epoch_examples=amounts.training_examples)
-    if name == "backbone":
-        network, _ = fit(backbone.LAYERS, dataset, schedule, work / "backbone.npz")
-        backbone.save(network, out)
-    else:
-        targets = Targets(FALSE_ACCEPTS_PER_HOUR[name])
-        model = train_on(dataset, architecture(name), schedule, targets, work / "cache")
-        model = replace(model, provenance=model.provenance | {"credits": CREDITS})
-        Model(model).save(out / f"{name}.kws")
+    targets = Targets(FALSE_ACCEPTS_PER_HOUR[name])
+    model = train_on(dataset, architecture(name), schedule, targets, work / "cache")
+    model = replace(model, provenance=model.provenance | {"credits": CREDITS})
+    Model(model).save(out / f"{name}.kws")
 
 
 def parse() -> argparse.Namespace:
@@ -98,12 +75,12 @@ def parse() -> argparse.Namespace:
     )
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("models", nargs="*", help=f"of {', '.join(MODELS)}; without any, all")
+    parser.add_argument("models", nargs="*", help=f"of {', '.join(SCHEDULES)}; without any, all")
     parser.add_argument("--out", type=Path, help="where to write them; default: kws/models")
     parser.add_argument("--miniature", action="store_true", help="only try each stage; needs --out")
     args = parser.parse_intermixed_args()
-    if strangers := [name for name in args.models if name not in MODELS]:
-        parser.error(f"there is no model {strangers[0]}: use {', '.join(MODELS)}")
+    if strangers := [name for name in args.models if name not in SCHEDULES]:
+        parser.error(f"there is no model {strangers[0]}: use {', '.join(SCHEDULES)}")
     if args.miniature and not args.out:
         parser.error("--miniature would replace the shipped models: add --out")
     return args
@@ -117,16 +94,13 @@ def main() -> None:
     amounts, work = (MINIATURE, args.work / "miniature") if args.miniature else (FULL, args.work)
     out = args.out or SHIPPED
     out.mkdir(parents=True, exist_ok=True)
-    dataset, sentences = load_dataset(args.data, work, amounts)
+    dataset = load_dataset(args.data, work, amounts)
     for name in args.models:
-        if name == "feature_generator":
-            train_feature_generator(dataset, sentences, amounts.generator_steps, out)
-        else:
-            build(name, dataset, amounts, work, out)
+        build(name, dataset, amounts, work, out)
     if not args.models:
         command = [sys.executable, "-m", "recipes.commands.build", *sys.argv[1:]]
         env = os.environ | ONE_CORE | KEEP_MEMORY
-        jobs = [subprocess.Popen([*command, *names], env=env) for names in JOBS]
+        jobs = [subprocess.Popen([*command, name], env=env) for name in SCHEDULES]
         sys.exit(max([abs(job.wait()) for job in jobs]))
 
 

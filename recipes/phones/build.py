@@ -11,7 +11,7 @@ import os
 import re
 from pathlib import Path
 
-from kws.model import SHIPPED
+from kws.shipped import SHIPPED
 
 # oneDNN takes a hundred times as long over a batch of one stream.
 os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"

@@ -1,4 +1,4 @@
-"""The embedding: directions of the last block's output that tell a phone's contexts apart."""
+"""The embedding: directions of a hidden layer that tell a phone's contexts apart."""
 
 from itertools import count, pairwise
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from recipes.phones.network import PhoneNetwork
 
 _BATCH_FRAMES = 4800
 _MOST_COST_PER_PHONE = 4  # above this, an alignment is a guess
-_WITHIN_PENALTY, _CONTEXT_PENALTY = 1e-3, 20
+_TOTAL_PENALTY, _CONTEXT_PENALTY = 0.3, 20
 
 
 class NamedFrames(NamedTuple):
@@ -64,10 +64,11 @@ def fit_projection(named: NamedFrames) -> Projection:
     scatter = residuals - _means(residuals, kind)[kind]
     within = scatter.T @ scatter / max(len(kind) - len(kinds), 1)
     total = residuals.T @ residuals / len(kind)
-    penalty = _WITHIN_PENALTY * total.diagonal().mean() * np.eye(len(total))
+    penalty = _TOTAL_PENALTY * total.diagonal().mean() * np.eye(len(total))
     whiten = np.linalg.inv(np.linalg.cholesky(total + penalty)).T
     _, directions = np.linalg.eigh(whiten.T @ (within + penalty) @ whiten)  # the least first
-    weights = (whiten @ directions[:, :EMBEDDING]).astype(np.float32)
+    weights = whiten @ directions[:, :EMBEDDING]
+    weights = (weights / (residuals @ weights).std()).astype(np.float32)
     return Projection(weights, -named.hidden.mean(axis=0) @ weights)
 
 

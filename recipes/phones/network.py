@@ -26,6 +26,8 @@ class Shape:
     blocks: int = 8
     kernel: int = 5
     looking_ahead: int = 3  # blocks whose shortcut is a frame late, so that they see the next one
+    # The blocks before the embedding. A later one would only repeat the logits' mistakes.
+    embedded_after: int = 6
 
 
 def zeros_before(x: Tensor, frames: int) -> Tensor:
@@ -35,7 +37,7 @@ def zeros_before(x: Tensor, frames: int) -> Tensor:
 class PhoneNetwork:
     """Causal: [1, frames, bands, 1] scaled features to [1, frames / STRIDE, 1, OUTPUTS] logits.
 
-    It also gives the last block's output, from which the embedding is projected.
+    It also gives the hidden layer from which the embedding is projected.
     """
 
     def __init__(self, shape: Shape, bands: int) -> None:
@@ -71,8 +73,10 @@ class PhoneNetwork:
             y = layer(layers.Conv2D, shape.width, 1, kernel_initializer=small)(y)
             first = shape.kernel - 1 - (block < shape.looking_ahead)
             x = x[:, first : first + frames] + y
-        y = tf.nn.relu(normalized(layer(layers.Conv2D, shape.hidden, 1, use_bias=False)(x)))
-        return layer(layers.Conv2D, OUTPUTS, 1)(y), x
+            if block < shape.embedded_after:
+                hidden = x
+        x = tf.nn.relu(normalized(layer(layers.Conv2D, shape.hidden, 1, use_bias=False)(x)))
+        return layer(layers.Conv2D, OUTPUTS, 1)(x), hidden
 
     @property
     def variables(self) -> list[Any]:

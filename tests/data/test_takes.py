@@ -83,7 +83,7 @@ def test_only_clips_that_someone_has_sorted_are_taught(tmp_path):
         soundfile.write(tmp_path / name, np.pad(say("jam", pitch=pitch), 9000), RATE_HZ)
     paths = [tmp_path / name for name in taught]
     takes, words, unknown = load_takes(tmp_path, FRONTEND)
-    assert ([take.path for take in takes], words, unknown) == (paths, ["jam"], paths[1:])
+    assert ([take.path for take in takes], words, unknown) == (paths[:1], ["jam"], paths[1:])
     assert [clip.path for clip in find_clips(tmp_path)] == paths
 
 
@@ -111,12 +111,11 @@ def test_a_take_that_does_not_fit_on_the_disk_leaves_no_file(tmp_path):
 @pytest.mark.parametrize(
     ("folders", "options", "cause"),
     [
-        ({"jam": 4}, {}, "'jam' has 4 usable takes and needs at least 5"),
+        ({"jam": 2}, {}, "'jam' has 2 usable takes and needs at least 3"),
         ({"jam": 5, "toast": 0}, {}, "toast is empty"),
         ({"jam": 5, "toast": 5}, {}, "are the same recording"),
         ({}, {}, "no word to learn"),
         ({"jam": 5}, {"keep": ("maybe",)}, "cannot keep maybe"),
-        ({}, {"script": Script(("unknown",))}, "cannot be a keyword"),
         ({}, {"script": Script(("hello",), language="qq")}, "espeak-ng failed"),
     ],
 )
