@@ -37,7 +37,7 @@ class Examiner:
 
     def word(self, model: Model, learned: Learned) -> WordReport:
         others = [one for one in model.learned if one is not learned.keyword]
-        tries = []
+        tries: list[Try] = []
         for keyword, unseen in learned.folds:
             spotter = Spotter(replace(model, learned=(keyword, *others)))
             tries += (self.take(spotter, take) for take in unseen)

@@ -66,7 +66,7 @@ def phone_model(
 
     output = graph.outputs[-1]
     embeddings = (named.hidden @ projection.weights + projection.biases) / output.scale
-    named = named._replace(hidden=embeddings + output.zero_point)
+    named = named._replace(hidden=(embeddings + output.zero_point).astype(np.float32))
     no_weights = np.zeros(0, np.float32)
     unfitted = Enrolment(*fit_contexts(named), 1 / output.scale, trigram_costs(dataset), no_weights)
     weights, nats_per_decade = fit_thresholds(

@@ -86,4 +86,5 @@ def _means(rows: Floats, groups: Indices, least_groups: int = 0) -> Floats:
     counts = np.bincount(groups, minlength=least_groups)
     sums = np.zeros((len(counts), rows.shape[1]), np.float32)
     np.add.at(sums, groups, rows)
-    return (sums / counts.clip(1)[:, None]).astype(np.float32)
+    sums /= counts.clip(1)[:, None]
+    return sums
