@@ -1,6 +1,7 @@
 """Every figure in docs/export.md and docs/microcontrollers.md.
 
-    python benchmarks/firmware.py DATA/speech_commands_test
+    python benchmarks/firmware.py DATA
+    python benchmarks/firmware.py DATA --models typed --rows cortex-m4 --minutes 1
 
 Instructions are counted under QEMU, so they repeat exactly, whatever else the machine is doing.
 """
@@ -8,8 +9,10 @@ Instructions are counted under QEMU, so they repeat exactly, whatever else the m
 import argparse
 import math
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from agreement import Agreement
@@ -19,19 +22,28 @@ from kws.audio.files import read_file
 from kws.backends import open_network
 from kws.data.corpus import Clip, find_clips
 from kws.evaluation.streams import WordStream, listen
-from kws.export.bundle import Job
+from kws.export.job import Job
 from kws.export.known_answers import reference_network
 from kws.export.targets import export
 from kws.firmware_host.boards import BOARDS
-from kws.firmware_host.firmware import as_16_bit, built
+from kws.firmware_host.firmware import Cost, Hearing, as_16_bit, built
 from kws.frontend import RATE_HZ
-from kws.model import load_window
+from kws.lineup import line_up
+from kws.model import Model, load_window
 from kws.spotter import Spotter
 from kws.window_model import WindowModel
 from kws.windows import fit_clip
 
 SHORTEST_SLOT_S = 2  # of a clip in a WordStream
 PACED_S = 30  # of the audio go through kws_listen too
+BLOCK_S = 0.2  # the phone detector decides so often
+TEN_KEYWORDS = [
+    *("alexa", "computer", "smart mirror", "hey toaster", "good morning", "turn on the lights"),
+    *("turn off the lights", "play some music", "set a timer", "what time is it"),
+]
+TARGETS = ("tflite", "onnx", "c", "tflm")
+CORES = [name for name in BOARDS if name != "host"]
+ROWS = ["exports", "clips", "events", *CORES]
 
 
 @dataclass(frozen=True)
@@ -41,6 +53,10 @@ class Subject:
     folder: Path  # holds an export per target
 
 
+def shared(agreement: Agreement) -> str:
+    return f"{agreement.shared} of {agreement.events} ({agreement.share:.2%})"
+
+
 def commands(clips: list[Clip], keywords: tuple[str, ...], minutes: float) -> Floats:
     spoken = [clip for clip in clips if clip.word in keywords]
     chosen = np.random.default_rng(0).permutation(len(spoken))
@@ -48,10 +64,11 @@ def commands(clips: list[Clip], keywords: tuple[str, ...], minutes: float) -> Fl
     return as_16_bit(np.concatenate(list(stream))[: round(60 * minutes * RATE_HZ)])
 
 
-def report_exports(subject: Subject) -> None:
-    for target in ("tflite", "onnx", "c", "tflm"):
-        footprint = export(Job(subject.model), target, subject.folder / target)
-        print(f"{subject.name} as {target}: {footprint}")
+def export_all(name: str, job: Job, folder: Path, shown: bool) -> None:
+    for target in TARGETS:
+        footprint = export(job, target, folder / target)
+        if shown:
+            print(f"{name} as {target}: {footprint}")
 
 
 def report_clips(subject: Subject, clips: list[Clip]) -> None:
@@ -92,13 +109,22 @@ def report_events(subject: Subject, clips: list[Clip]) -> None:
     audio = [*map(as_16_bit, WordStream(spoken))]
     with built(subject.folder / "c", BOARDS["host"]) as firmware:
         near = Agreement.of(
-            firmware.listen(audio).detections, listen(Spotter(subject.model), audio)[0]
+            firmware.listen(audio).detections, listen(Spotter(Model(subject.model)), audio)[0]
         )
-    print(f"  events shared with Python: {near.shared} of {near.events} ({near.share:.2%})")
+    print(f"{subject.name}, events shared with Python: {shared(near)}")
+
+
+def calls(cost: Cost, paced: Hearing) -> str:
+    return (
+        f"  worst call: feed {cost.worst_feed / 1e3:.0f}k, step {cost.worst_step / 1e3:.0f}k, "
+        f"listen {paced.cost.worst_feed / 1e3:.0f}k\n"
+        f"  delay added by one kws_listen per block: mean {np.mean(paced.delays_s):.2f} s, "
+        f"at most {max(paced.delays_s, default=math.nan):.2f} s"
+    )
 
 
 def report_board(subject: Subject, board: str, audio: Floats) -> None:
-    job = Job(subject.model)
+    (job,) = Job(line_up(Model(subject.model))).windows
     frontend = job.model.frontend
     with built(subject.folder / "c", BOARDS[board]) as firmware:
         heard, flash_bytes = firmware.listen([audio]), firmware.flash_bytes()
@@ -108,11 +134,11 @@ def report_board(subject: Subject, board: str, audio: Floats) -> None:
     features = cost.feed_instructions / heard.seconds
     window = cost.step_instructions / cost.windows  # the network, and the rest of the detector
     hop_s, tick_s = job.grid.hop_samples / RATE_HZ, job.grid.tick_samples / RATE_HZ
-    expected, _ = listen(Spotter(job.model), [audio])
+    expected, _ = listen(Spotter(Model(job.model)), [audio])
     near, exact = (Agreement.of(heard.detections, expected, within) for within in (0.1, 0))
     print(
         f"{subject.name} on {board} (emulated), {heard.seconds:.0f} s of commands\n"
-        f"  events shared with Python: {near.shared} of {near.events} ({near.share:.2%}); "
+        f"  events shared with Python: {shared(near)}; "
         f"at the same sample: {exact.shared}\n"
         f"  flash {flash_bytes / 1024:.1f} KB, RAM {cost.ram_bytes / 1024:.1f} KB "
         f"including {cost.stack_bytes} bytes of stack\n"
@@ -122,33 +148,93 @@ def report_board(subject: Subject, board: str, audio: Floats) -> None:
         f"({cost.windows / heard.seconds:.1f} windows; front end {features / 1e6:.1f}M); "
         f"with no word {(window / hop_s + features) / 1e6:.1f}M; "
         f"with every tick scored {(window / tick_s + features) / 1e6:.1f}M\n"
-        f"  worst call: feed {cost.worst_feed / 1e3:.0f}k, step {cost.worst_step / 1e3:.0f}k, "
-        f"listen {paced.cost.worst_feed / 1e3:.0f}k\n"
-        f"  delay added by one kws_listen per block: mean {np.mean(paced.delays_s):.2f} s, "
-        f"at most {max(paced.delays_s):.2f} s",
+        f"{calls(cost, paced)}",
         flush=True,
     )
 
 
+def report_window(name: str, args: argparse.Namespace, folder: Path) -> None:
+    subject, clips = (
+        Subject(name, load_window(name), folder),
+        find_clips(args.data / "speech_commands_test"),
+    )
+    export_all(name, Job(line_up(name)), folder, "exports" in args.rows)
+    if "clips" in args.rows:
+        report_clips(subject, clips)
+    if "events" in args.rows:
+        report_events(subject, clips)
+    audio = commands(clips, subject.model.keywords, args.minutes)
+    for board, part in on_cores(audio, args):
+        report_board(subject, board, part)
+
+
+def on_cores(audio: Floats, args: argparse.Namespace) -> Iterator[tuple[str, Floats]]:
+    for board in (core for core in CORES if core in args.rows):
+        minutes = args.minutes if board == "cortex-m4" else args.other_minutes
+        yield board, audio[: round(60 * minutes * RATE_HZ)]
+
+
+def report_keyword_events(name: str, settings: dict[str, Any], audio: Floats, folder: Path) -> None:
+    expected, _ = listen(Spotter(**settings), [audio])
+    with built(folder / "c", replace(BOARDS["host"], flags=("-O3",))) as firmware:
+        heard, first = firmware.listen([audio]).detections, audio[: 600 * RATE_HZ]
+        differing = firmware.features([first])[0] != load_window().frontend.features(first)
+    near, exact = (Agreement.of(heard, expected, within) for within in (BLOCK_S, 0))
+    print(
+        f"{name}, {len(audio) / RATE_HZ / 60:.0f} minutes on the host\n"
+        f"  events shared with Python: {shared(near)}; at the same sample: {exact.shared}\n"
+        f"  C features unlike Python's: {differing.mean():.4%}",
+        flush=True,
+    )
+
+
+def report_keyword_board(name: str, board: str, audio: Floats, folder: Path) -> None:
+    with built(folder / "c", BOARDS[board]) as firmware:
+        heard, flash_bytes = firmware.listen([audio]), firmware.flash_bytes()
+        paced = firmware.listen([audio[: PACED_S * RATE_HZ]], in_steps=False)
+    cost = heard.cost
+    print(
+        f"{name} on {board} (emulated), {heard.seconds:.0f} s, {len(heard.detections)} events\n"
+        f"  flash {flash_bytes / 1024:.1f} KB, RAM {cost.ram_bytes / 1024:.1f} KB "
+        f"including {cost.stack_bytes} bytes of stack\n"
+        f"  per second: {cost.instructions / heard.seconds / 1e6:.1f}M\n{calls(cost, paced)}",
+        flush=True,
+    )
+
+
+def report_keywords(name: str, args: argparse.Namespace, folder: Path) -> None:
+    """`typed` is ten keywords; `armed` is a typed wake word, and then the commands of `tiny`."""
+    takes = find_clips(args.data / "wake_words/test")
+    settings: dict[str, Any] = {"keywords": TEN_KEYWORDS}
+    slots = [*WordStream(takes)]
+    if name == "armed":
+        settings = {"model": "tiny", "wake": "computer"}
+        words = load_window("tiny").keywords
+        spoken = [
+            one for one in find_clips(args.data / "speech_commands_test") if one.word in words
+        ]
+        slots = [slot for pair in zip(slots, WordStream(spoken), strict=False) for slot in pair]
+    job = Job(line_up(settings.get("model"), settings.get("keywords"), settings.get("wake")))
+    audio = as_16_bit(np.concatenate(slots))
+    export_all(name, job, folder, "exports" in args.rows)
+    if "events" in args.rows:
+        report_keyword_events(name, settings, audio, folder)
+    for board, part in on_cores(audio, args):
+        report_keyword_board(name, board, part, folder)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("clips", type=Path, help="the Speech Commands test set")
-    parser.add_argument("--models", nargs="+", default=["default", "tiny"])
-    parser.add_argument("--minutes", type=float, default=10, help="of commands on the Cortex-M4")
+    parser.add_argument("data", type=Path, help="holds speech_commands_test and wake_words/test")
+    parser.add_argument("--models", nargs="+", default=["default", "tiny", "typed", "armed"])
+    parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS)
+    parser.add_argument("--minutes", type=float, default=10, help="of audio on the Cortex-M4")
     parser.add_argument("--other-minutes", type=float, default=0.5, help="on each other core")
     args = parser.parse_args()
-
-    clips = find_clips(args.clips)
     for name in args.models:
         with tempfile.TemporaryDirectory() as folder:
-            subject = Subject(name, load_window(name), Path(folder))
-            audio = commands(clips, subject.model.keywords, args.minutes)
-            report_exports(subject)
-            report_clips(subject, clips)
-            report_events(subject, clips)
-            report_board(subject, "cortex-m4", audio)
-            for board in ("cortex-m0plus", "cortex-m3", "cortex-m7", "cortex-m33", "cortex-m55"):
-                report_board(subject, board, audio[: round(60 * args.other_minutes * RATE_HZ)])
+            report = report_keywords if name in ("typed", "armed") else report_window
+            report(name, args, Path(folder))
 
 
 if __name__ == "__main__":

@@ -12,8 +12,12 @@ class Arena:
 
     @classmethod
     def plan(cls, graph: Graph) -> "Arena":
-        """Largest first, each at the lowest offset that is free for as long as it lives."""
-        owner = {graph.input: graph.input}  # a reshaped tensor is its input under another name
+        """Largest first, each at the lowest offset that is free for as long as it lives.
+
+        A streaming network's outputs come before those, in their order, and are never given up.
+        """
+        # A reshaped tensor is its input under another name, and a state is its next value's.
+        owner = {graph.input: graph.input} | dict(graph.states)
         lives = {graph.input: {0}}
         for step, operator in enumerate(graph.operators):
             reshaped = operator.name == "RESHAPE"
@@ -23,7 +27,12 @@ class Arena:
                 lives[owner[tensor]] = set(range(born, step + 1))
 
         placed: dict[QuantizedTensor, int] = {}
-        for tensor in sorted(lives, key=lambda tensor: -tensor.size):
+        for tensor in graph.outputs if graph.states else ():
+            placed[tensor] = sum(earlier.size for earlier in placed)
+            lives[tensor] = set(range(len(graph.operators)))
+        for tensor in sorted(
+            (one for one in lives if one not in placed), key=lambda one: -one.size
+        ):
             offset = 0
             for other in sorted(placed, key=placed.__getitem__):
                 if lives[other] & lives[tensor] and placed[other] < offset + tensor.size:

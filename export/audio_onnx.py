@@ -5,7 +5,7 @@ import onnx
 import onnx.parser
 from numpy.typing import NDArray
 
-from kws.export.bundle import Job
+from kws.export.job import WindowPart
 from kws.frontend import FEATURE_AT_0_DB, SILENT_FEATURE, STEPS_PER_DB
 
 _AROUND_THE_NETWORK = """
@@ -23,8 +23,8 @@ kws (float[1, {samples}] audio) => (float[1, {labels}] probabilities) {{
 """
 
 
-def with_front_end(network: bytes, job: Job) -> bytes:
-    frontend, output = job.model.frontend, job.graph.output
+def with_front_end(part: WindowPart) -> bytes:
+    frontend, output = part.model.frontend, part.graph.output
     constants: dict[str, NDArray[np.generic]] = {
         "last_axis": np.array([-1], np.int64),
         "step": np.array(frontend.step_samples, np.int64),
@@ -38,9 +38,9 @@ def with_front_end(network: bytes, job: Job) -> bytes:
         "score_scale": np.array(output.scale, np.float32),
         "score_zero_point": np.array(output.zero_point, np.int8),
     }
-    model = onnx.load_from_string(network)
+    model = onnx.load_from_string(part.model.onnx)
     graph = onnx.parser.parse_graph(
-        _AROUND_THE_NETWORK.format(samples=job.model.window_samples, labels=len(job.model.labels))
+        _AROUND_THE_NETWORK.format(samples=part.model.window_samples, labels=len(part.labels))
     )
     last = graph.node.pop()
     graph.node.extend([*model.graph.node, last])

@@ -1,64 +1,14 @@
-"""What an export starts from and what it yields."""
+"""What an export yields."""
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
-
-import numpy as np
-
-from kws.errors import KwsError
-from kws.graph import Graph
-from kws.smoothing import DEFAULT_SENSITIVITY, Smoothing
-from kws.window_model import WindowModel
-from kws.windows import Grid
 
 Files: TypeAlias = dict[str, bytes]  # by path within the export
 
 RUNTIME = Path(__file__).parent / "runtime"
 TEMPLATES = Path(__file__).parent / "templates"
-
-
-@dataclass(frozen=True)
-class Job:
-    """A model, and the settings that are fixed when it is exported."""
-
-    model: WindowModel
-    prefix: str = "kws"  # of every C name and file
-    hop_s: float | None = None
-    sensitivity: float = DEFAULT_SENSITIVITY
-
-    def __post_init__(self) -> None:
-        if not re.fullmatch(r"[a-z][a-z0-9_]{0,23}", self.prefix):
-            raise KwsError(
-                f"{self.prefix!r} cannot begin a C name: use a lower-case letter, "
-                "then up to 23 more letters, digits or underscores"
-            )
-
-    @cached_property
-    def graph(self) -> Graph:
-        return Graph.read(self.model.tflite)
-
-    @property
-    def grid(self) -> Grid:
-        return Grid.of(self.model.frontend, self.model.hop_s if self.hop_s is None else self.hop_s)
-
-    @property
-    def smoothing(self) -> Smoothing:
-        return self.model.smoothing.at_sensitivity(self.sensitivity)
-
-    @property
-    def mel_bands(self) -> list[tuple[int, list[float]]]:
-        """Each filter without the zeros around it: its first bin, and its weights from there."""
-        return [
-            (int((row > 0).argmax()), np.trim_zeros(row).tolist())
-            for row in self.model.frontend.filters
-        ]
-
-    @property
-    def credits(self) -> list[str]:
-        return list(self.model.provenance.get("credits", []))
 
 
 @dataclass(frozen=True)
@@ -68,11 +18,14 @@ class Footprint:
     flash_bytes: int
     ram_bytes: int
     macs: int  # per window
+    phone_macs_per_s: int
 
     def __str__(self) -> str:
+        work = {"per window": self.macs, "a second in the phone network": self.phone_macs_per_s}
         return (
             f"flash {self.flash_bytes / 1024:.1f} KB of weights and tables, "
-            f"RAM {self.ram_bytes / 1024:.1f} KB of buffers, {self.macs:,} MACs per window"
+            f"RAM {self.ram_bytes / 1024:.1f} KB of buffers, "
+            + " and ".join(f"{macs:,} MACs {unit}" for unit, macs in work.items() if macs)
         )
 
 

@@ -20,7 +20,7 @@ def array(declaration: str, items: Sequence[str]) -> str:
     return f"{declaration}[{len(items)}] = {{\n{body}}};\n"
 
 
-def header(prefix: str, name: str, macros: Mapping[str, int]) -> str:
+def header(prefix: str, name: str, macros: Mapping[str, int | str]) -> str:
     guard = f"{prefix}_{name}_h".upper()
     lines = "".join(
         f"#define {prefix.upper()}_{key.upper()} {value}\n" for key, value in macros.items()

@@ -4,16 +4,21 @@ import json
 import re
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from kws import __version__
 from kws.export.blob import BLOB_FORMAT
-from kws.export.bundle import TEMPLATES, Bundle, Files, Job
+from kws.export.bundle import TEMPLATES, Bundle, Files
+from kws.export.features_section import mel_bands
+from kws.export.job import Job, WindowPart
+from kws.export.phone_description import describe_phones
 from kws.frontend import FEATURE_AT_0_DB, RATE_HZ, STEPS_PER_DB
-from kws.graph import QuantizedTensor
 
 MANIFEST = "model.json"
 
-_SOURCE = re.compile(r"src/\w+\.cc?")
+
+def is_source(name: str) -> bool:
+    return bool(re.fullmatch(r"src/\w+\.cc?", name))
 
 
 def described(job: Job, target: str, bundle: Bundle) -> Files:
@@ -35,44 +40,64 @@ def earlier_sources(folder: Path, prefix: str) -> set[str]:
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
         names = manifest["sources"] if manifest["prefix"] == prefix else []
-        return {name for name in names if _SOURCE.fullmatch(name)}
+        return set(filter(is_source, names))
     except (OSError, KeyError, TypeError, ValueError):
         return set()
 
 
 def _manifest(job: Job, target: str, bundle: Bundle) -> str:
     """Users' programs read these keys, so they are spelled out, whatever Python calls them."""
-    frontend, grid, smoothing = job.model.frontend, job.grid, job.smoothing
-    manifest = {
+    frontend = job.frontend
+    manifest: dict[str, Any] = {
         "kws_version": __version__,
         "target": target,
         "prefix": job.prefix,
         "blob_format": BLOB_FORMAT,
-        "sources": [name for name in bundle.files if _SOURCE.fullmatch(name)],
-        "labels": job.model.labels,
+        "sources": [*filter(is_source, bundle.files)],
+        "labels": [*map(_shown, job.parts[0].labels)],
+        "words": job.words.labels,
+        "wake": {"words": job.words.wake_words, "seconds": job.wake_seconds},
         "footprint": asdict(bundle.footprint),
-        "input": _quantization(job.graph.input),
-        "output": _quantization(job.graph.output),
         "frontend": {
             "rate_hz": RATE_HZ,
-            "window_samples": job.model.window_samples,
-            "window_frames": job.model.window_frames,
             "frame_samples": frontend.frame_samples,
             "step_samples": frontend.step_samples,
             "bands": frontend.bands,
             "codes_per_db": STEPS_PER_DB,
             "code_at_0_db": FEATURE_AT_0_DB,
             "mel_filters": [
-                {"first_bin": first, "weights": weights} for first, weights in job.mel_bands
+                {"first_bin": first, "weights": weights} for first, weights in mel_bands(frontend)
             ],
         },
+    }
+    if job.windows:
+        window = job.windows[0].model
+        manifest["frontend"]["window_samples"] = window.window_samples
+        manifest["frontend"]["window_frames"] = window.window_frames
+        manifest |= _window(job, job.windows[0])
+    if job.phones and target in ("tflite", "onnx"):  # the others have it in the blob
+        manifest["phones"] = describe_phones(job, job.phones[0])
+    return json.dumps(manifest, indent=1) + "\n"
+
+
+def _shown(label: str) -> str:
+    """Without the mark that tells a word which is not kept from a learned one of its name."""
+    return label.removesuffix("\0")
+
+
+def _window(job: Job, part: WindowPart) -> dict[str, Any]:
+    grid, smoothing = part.grid, part.model.smoothing.at_sensitivity(job.words.sensitivity())
+    return {
+        "left_out": [_shown(one) for one in part.model.keywords if one not in job.words.labels],
+        "input": part.graph.input.description,
+        "output": part.graph.output.description,
         "grid": {
             "tick_frames": grid.tick_frames,
             "tick_samples": grid.tick_samples,
             "hop_samples": grid.hop_samples,
         },
         "smoothing": {
-            "thresholds": smoothing.thresholds,
+            "thresholds": [own.thresholds[index] for index, own in enumerate(part.smoothings)],
             "calm_threshold": smoothing.quiet_threshold,
             "mean_ticks": smoothing.mean_ticks,
             "gate": smoothing.gate,
@@ -81,15 +106,5 @@ def _manifest(job: Job, target: str, bundle: Bundle) -> str:
             "refractory_ticks": smoothing.refractory_ticks,
             "log_odds_per_decade": smoothing.log_odds_per_decade,
         },
-        "provenance": job.model.provenance,
-    }
-    return json.dumps(manifest, indent=1) + "\n"
-
-
-def _quantization(tensor: QuantizedTensor) -> dict[str, object]:
-    return {
-        "dtype": "int8",
-        "shape": tensor.shape,
-        "scale": tensor.scale,
-        "zero_point": tensor.zero_point,
+        "provenance": part.model.provenance,
     }

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kws.errors import KwsError
-from kws.export.blob import Packer, Section, SectionKind, buffer_bytes
-from kws.export.bundle import Job
+from kws.export.blob import Packer, Section, SectionKind, buffer_bytes, q16
 from kws.export.known_answers import known_features
 from kws.frontend import FEATURE_AT_0_DB, RATE_HZ, STEPS_PER_DB, FrontEnd
 
@@ -18,14 +17,18 @@ def backlog_frames(frontend: FrontEnd) -> int:
     return math.ceil(RATE_HZ / frontend.step_samples)
 
 
-def features_section(job: Job, history_frames: int) -> Section:
-    frontend = job.model.frontend
+def mel_bands(frontend: FrontEnd) -> list[tuple[int, list[float]]]:
+    """Each filter without the zeros around it: its first bin, and its weights from there."""
+    return [(int((row > 0).argmax()), np.trim_zeros(row).tolist()) for row in frontend.filters]
+
+
+def features_section(frontend: FrontEnd, history_frames: int) -> Section:
     length, points = frontend.frame_samples, frontend.frame_samples // 2
     if length.bit_count() != 1 or length < 4:
         raise KwsError(f"the C front end has no FFT of {length} points: use --target onnx")
     turns = np.exp(-2j * np.pi * np.arange(length) / length)
     order = [int(f"{n:0{points.bit_length() - 1}b}"[::-1], 2) for n in range(points)]
-    bands, roots = _mel_filters(job)
+    bands, roots = _mel_filters(frontend)
 
     packer = Packer("3I65i6I")
     content = packer.pack(
@@ -45,11 +48,11 @@ def features_section(job: Job, history_frames: int) -> Section:
     return Section(SectionKind.FEATURES, content, buffer_bytes([spectrum, samples, ring]))
 
 
-def _mel_filters(job: Job) -> tuple[bytes, list[int]]:
+def _mel_filters(frontend: FrontEnd) -> tuple[bytes, list[int]]:
     # Full scale is 2^30; the FFT divides by half the frame, and the weighting by two.
-    power_gain = (2**30 / job.model.frontend.frame_samples) ** 2
+    power_gain = (2**30 / frontend.frame_samples) ** 2
     bands, roots = b"", []
-    for first_bin, weights in job.mel_bands:
+    for first_bin, weights in mel_bands(frontend):
         peak = max(weights, default=1)
         offset = _q16_steps(peak / power_gain) + (FEATURE_AT_0_DB << 16)
         bands += struct.pack("<2Hi", first_bin, len(weights), offset)
@@ -63,4 +66,4 @@ def _q31(fractions: ArrayLike) -> list[int]:
 
 def _q16_steps(power: float) -> int:
     """A power, in the half decibels of the features."""
-    return round(STEPS_PER_DB * 10 * math.log10(power) * 2**16)
+    return q16(STEPS_PER_DB * 10 * math.log10(power))

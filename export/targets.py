@@ -1,4 +1,4 @@
-"""A model to the files of one target."""
+"""A job to the files of one target."""
 
 import io
 import stat
@@ -7,23 +7,23 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from kws.backends import open_network
 from kws.errors import KwsError
+from kws.export import tflm
 from kws.export.arena import Arena
 from kws.export.blob import BLOB_FILE
-from kws.export.bundle import RUNTIME, TEMPLATES, Bundle, Files, Footprint, Job, copied
-from kws.export.description import described, earlier_sources
+from kws.export.bundle import RUNTIME, TEMPLATES, Bundle, Footprint, copied
+from kws.export.description import described, earlier_sources, is_source
 from kws.export.folder import write_folder
-from kws.export.known_answers import reference_network
+from kws.export.job import Job
+from kws.export.known_answers import c_runtime
 from kws.export.layers_section import layers_section
 from kws.export.linked_model import LinkedModel
-from kws.export.tflm import flatbuffer_array, micro_network, resolver, tflm_section
 
 
 def export(job: Job, target: str, out: Path, overwrite: bool = False) -> Footprint:
     if target not in _TARGETS:
         raise KwsError(f"there is no target {target!r}: use {', '.join(_TARGETS)}")
-    open_network(job.model)  # refuses a damaged network
+    job.check_networks()
     bundle = _TARGETS[target](job)
     files, earlier = described(job, target, bundle), earlier_sources(out, job.prefix)
     write_folder(files, out, overwrite)
@@ -33,53 +33,79 @@ def export(job: Job, target: str, out: Path, overwrite: bool = False) -> Footpri
     return bundle.footprint
 
 
+def _footprint(job: Job, flash_bytes: int, ram_bytes: int) -> Footprint:
+    macs = sum(part.graph.macs for part in job.windows)
+    return Footprint(flash_bytes, ram_bytes, macs, sum(part.macs_per_s for part in job.phones))
+
+
 def _tflite(job: Job) -> Bundle:
-    return _network_alone(job, {"model.tflite": job.model.tflite}, len(job.model.tflite))
+    return _networks_alone(job, "tflite", [part.tflite for part in job.parts])
 
 
 def _onnx(job: Job) -> Bundle:
     from kws.export.audio_onnx import with_front_end
 
-    network = job.model.onnx
-    files = {"model.onnx": network, "model_audio.onnx": with_front_end(network, job)}
-    return _network_alone(job, files, len(network))
+    networks = [part.model.onnx for part in job.windows]
+    networks += [part.model.networks["onnx"] for part in job.phones]
+    bundle = _networks_alone(job, "onnx", networks)
+    whole = {"model_audio.onnx": with_front_end(job.windows[0])} if job.windows else {}
+    return replace(bundle, files=bundle.files | whole)
 
 
-def _network_alone(job: Job, files: Files, flash_bytes: int) -> Bundle:
-    footprint = Footprint(flash_bytes, Arena.plan(job.graph).size_bytes, job.graph.macs)
-    return Bundle(files | copied(TEMPLATES / "network", job.prefix), footprint)
+def _networks_alone(job: Job, suffix: str, contents: list[bytes]) -> Bundle:
+    if len(job.windows) > 1 or len(job.phones) > 1:
+        raise KwsError(
+            "this target holds one window network and one phone network: "
+            "export the models separately, or use --target c"
+        )
+    names = [f"model.{suffix}"] * len(job.windows) + [f"phones.{suffix}"] * len(job.phones)
+    networks = dict(zip(names, contents, strict=True))
+    arenas = sum(Arena.plan(part.graph).size_bytes for part in job.parts)
+    footprint = _footprint(job, sum(map(len, networks.values())), arenas)
+    bundle = Bundle(networks | copied(TEMPLATES / "network", job.prefix), footprint)
+    parts = {"network_window": job.windows, "network_phones": job.phones}
+    chosen = [name for name, present in parts.items() if present]
+    return _wrapped(job, bundle, *chosen, *["network_decider"] * job.needs_decider)
 
 
 def _c(job: Job) -> Bundle:
-    model = LinkedModel.of(job, layers_section(job.graph), reference_network(job.model.tflite))
+    model = LinkedModel.of(job, [layers_section(one.graph) for one in job.parts], c_runtime)
     files = model.sources({}, []) | {BLOB_FILE: model.blob}
-    footprint = Footprint(len(model.blob), model.ram_bytes, job.graph.macs)
-    return _wrapped(job, Bundle(files | _runtime(job, "kernels"), footprint), "layers")
+    bundle = Bundle(files, _footprint(job, len(model.blob), model.ram_bytes))
+    return _with_runtime(job, bundle, ["kernels", *["streaming"] * bool(job.phones)], "layers")
 
 
 def _tflm(job: Job) -> Bundle:
-    network, macros = tflm_section(job)
-    model = LinkedModel.of(job, network, micro_network(job.model.tflite))
-    files = model.sources(macros, [flatbuffer_array(job)]) | _runtime(job, "tflm")
-    name = f"src/{job.prefix}_resolver.h"
-    files[name] = resolver(files[name], job)
-    footprint = Footprint(len(model.blob) + len(job.model.tflite), model.ram_bytes, job.graph.macs)
-    return _wrapped(job, Bundle(files, footprint), "tflm")
-
-
-def _runtime(job: Job, network: str) -> Files:
-    return (
-        copied(RUNTIME / "spotter", job.prefix, "src/")
-        | copied(RUNTIME / network, job.prefix, "src/")
-        | copied(TEMPLATES / "c", job.prefix)
+    linked = [tflm.Flatbuffer.of(part.tflite) for part in job.parts]
+    model = LinkedModel.of(job, [one.section for one in linked], tflm.micro_runtime)
+    files = model.sources(
+        tflm.memory_macros(linked, job.prefix), tflm.flatbuffer_definitions(linked, job.prefix)
     )
+    flash_bytes = len(model.blob) + sum(len(one.content) for one in linked)
+    bundle = Bundle(files, _footprint(job, flash_bytes, model.ram_bytes))
+    bundle, name = _with_runtime(job, bundle, ["tflm"], "tflm"), f"src/{job.prefix}_resolver.h"
+    return replace(bundle, files=bundle.files | {name: tflm.resolver(bundle.files[name], job)})
 
 
-def _wrapped(job: Job, bundle: Bundle, template: str) -> Bundle:
-    """The template's files join the bundle's, and its README goes on from the bundle's."""
-    added = copied(TEMPLATES / template, job.prefix)
-    added["README.md"] = bundle.files["README.md"] + b"\n" + added["README.md"]
-    return replace(bundle, files=bundle.files | added)
+def _with_runtime(job: Job, bundle: Bundle, network: list[str], template: str) -> Bundle:
+    """With those parts of the runtime that the job needs, and no others."""
+    optional = [*["decider"] * job.needs_decider, *["phones"] * bool(job.phones)]
+    files = bundle.files | copied(TEMPLATES / "c", job.prefix)
+    for folder in ["spotter", *(optional or ["plain"]), *network]:
+        files |= copied(RUNTIME / folder, job.prefix, "src/")
+    files = _wrapped(job, replace(bundle, files=files), *optional, template).files
+    sources = "\n    ".join(sorted(filter(is_source, files))).encode()
+    files["CMakeLists.txt"] = files["CMakeLists.txt"].replace(b"@SOURCES@", sources)
+    return replace(bundle, files=files)
+
+
+def _wrapped(job: Job, bundle: Bundle, *templates: str) -> Bundle:
+    """Each template's files join the bundle's, and its README goes on from the bundle's."""
+    files = bundle.files
+    for template in templates:
+        added = copied(TEMPLATES / template, job.prefix)
+        files = files | added | {"README.md": files["README.md"] + b"\n" + added["README.md"]}
+    return replace(bundle, files=files)
 
 
 def _arduino(job: Job) -> Bundle:

@@ -1,68 +1,108 @@
-"""The network for TensorFlow Lite Micro: its flatbuffer, its resolver and the size of its arena."""
+"""Networks for TensorFlow Lite Micro: their flatbuffers, their resolver and their arenas' sizes."""
 
 import os
 import re
 import struct
 import tempfile
 import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
 from string import Template
 from typing import Any
 
-from kws.arrays import Features, Scores
-from kws.backends import Network
+from kws.backends import Int8Tensors
 from kws.errors import KwsError
 from kws.export import ctext
 from kws.export.blob import NetworkKind, Section, buffer_bytes
-from kws.export.bundle import Job
+from kws.export.job import Job
+from kws.export.known_answers import Run
+from kws.graph import Graph
 from kws.native_stderr import native_stderr_hidden
 
 # The methods of MicroMutableOpResolver.
 _REGISTRATIONS = {
     "ADD": "AddAdd",
     "AVERAGE_POOL_2D": "AddAveragePool2D",
+    "CONCATENATION": "AddConcatenation",
     "CONV_2D": "AddConv2D",
+    "DEPTHWISE_CONV_2D": "AddDepthwiseConv2D",
     "FULLY_CONNECTED": "AddFullyConnected",
     "MAX_POOL_2D": "AddMaxPool2D",
     "RESHAPE": "AddReshape",
     "SOFTMAX": "AddSoftmax",
+    "STRIDED_SLICE": "AddStridedSlice",
 }
 _OBJECT_BYTES = 1536  # the interpreter and the resolver: a static_assert checks it
 _PROBE_ARENA_BYTES = 64 << 20
 
 
-def tflm_section(job: Job) -> tuple[Section, dict[str, int]]:
-    """It names the flatbuffer that is linked in. Also returns the macros of kws_network.cc."""
-    job.graph.require(_REGISTRATIONS, "the TensorFlow Lite Micro export", plain=False)
-    # CMSIS-NN's kernels, which the measurement does not use, also keep two 16-bit patches.
-    arena_bytes = _measure_arena(job.model.tflite) + 4 * job.graph.deepest_filter
-    checksum = zlib.crc32(job.model.tflite)
-    memory = buffer_bytes([arena_bytes + _OBJECT_BYTES])
-    macros = {"arena_bytes": arena_bytes, "flatbuffer_checksum": checksum}
-    return Section(NetworkKind.TFLM, struct.pack("<I", checksum), memory), macros
+@dataclass(frozen=True)
+class Flatbuffer:
+    """A network that is linked in: a kws_flatbuffer_t."""
+
+    content: bytes
+    graph: Graph
+    arena_bytes: int
+    kept_bytes: int
+
+    @classmethod
+    def of(cls, content: bytes) -> "Flatbuffer":
+        graph = Graph.read(content)
+        graph.require(_REGISTRATIONS, "the TensorFlow Lite Micro export", plain=False)
+        # CMSIS-NN's kernels, which the measurement does not use, also keep two 16-bit patches.
+        arena_bytes = _measure_arena(content) + 4 * graph.deepest_filter
+        kept = sum(tensor.size for tensor in graph.outputs) if graph.inputs[1:] else 0
+        return cls(content, graph, buffer_bytes([arena_bytes]), buffer_bytes([kept]))
+
+    @property
+    def section(self) -> Section:
+        memory = _OBJECT_BYTES + self.arena_bytes + self.kept_bytes
+        return Section(NetworkKind.TFLM, struct.pack("<I", zlib.crc32(self.content)), memory)
 
 
-def flatbuffer_array(job: Job) -> str:
-    declaration = f"__attribute__((aligned(16))) const unsigned char {job.prefix}_flatbuffer"
-    return ctext.array(declaration, [*map(str, job.model.tflite)])
+def memory_macros(flatbuffers: Sequence[Flatbuffer], prefix: str) -> dict[str, int | str]:
+    """The user may raise the first two, and the spotter then grows to fit."""
+    measured = sum(one.arena_bytes + one.kept_bytes for one in flatbuffers)
+    each = f"({prefix}_OBJECT_BYTES + {prefix}_SPARE_ARENA_BYTES + 7) / 8 * 8".upper()
+    return {
+        "spare_arena_bytes": 0,
+        "object_bytes": _OBJECT_BYTES,
+        "network_words": f"(({measured} + {len(flatbuffers)} * ({each})) / 4)",
+    }
+
+
+def flatbuffer_definitions(flatbuffers: Sequence[Flatbuffer], prefix: str) -> list[str]:
+    arrays, rows = [], []
+    for number, one in enumerate(flatbuffers):
+        declaration = f"__attribute__((aligned(16))) static const unsigned char flatbuffer{number}"
+        arrays.append(ctext.array(declaration, [*map(str, one.content)]))
+        rows.append(
+            f"{{flatbuffer{number}, {zlib.crc32(one.content)}u, {one.graph.input.size}, "
+            f"{one.graph.output.size}, {one.arena_bytes} + {prefix.upper()}_SPARE_ARENA_BYTES, "
+            f"{one.kept_bytes}}}"
+        )
+    table = ctext.array(f"const {prefix}_flatbuffer_t {prefix}_flatbuffers", rows)
+    return [f'#include "{prefix}_flatbuffers.h"\n', *arrays, table]
 
 
 def resolver(template: bytes, job: Job) -> bytes:
-    calls = [f"{_REGISTRATIONS[name]}();" for name in job.graph.operator_names]
+    names = sorted({name for part in job.parts for name in part.graph.operator_names})
+    calls = [f"{_REGISTRATIONS[name]}();" for name in names]
     filled = Template(template.decode()).substitute(
         count=len(calls), calls="\n        ".join(calls)
     )
     return filled.encode()
 
 
-def micro_network(flatbuffer: bytes) -> Network:
+def micro_runtime(flatbuffer: bytes) -> Run:
     """It rounds dense layers twice, so a rare score is a step away from LiteRT's reference."""
-    interpreter = _interpreter(flatbuffer)
+    interpreter, outputs = _interpreter(flatbuffer), len(Graph.read(flatbuffer).outputs)
 
-    def run(window: Features) -> Scores:
-        interpreter.set_input(window.reshape(interpreter.get_input_details(0)["shape"]), 0)
+    def run(inputs: Int8Tensors) -> Int8Tensors:
+        for index, values in enumerate(inputs):
+            interpreter.set_input(values, index)
         interpreter.invoke()
-        scores: Scores = interpreter.get_output(0)[0]
-        return scores
+        return [interpreter.get_output(index) for index in range(outputs)]
 
     return run
 

@@ -3,12 +3,13 @@
 import json
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from kws.arrays import Features, Floats, Scores
 from kws.errors import KwsError
@@ -18,11 +19,11 @@ from kws.export.bundle import renamed
 from kws.export.description import MANIFEST
 from kws.firmware_host.boards import Board, run_tool
 from kws.frontend import INT16_SCALE, RATE_HZ
-from kws.scores import SCORE_STEPS
 
 RIG = Path(__file__).parent / "rig"
-_STAGES = ("front end", "network", "smoother", "model")  # kws_selftest_t, after its first value
+_STAGES = ("front end", "network", "smoother", "model", "search")  # kws_selftest_t, from 1
 _INTERFACE = ("init", "listen", "feed", "step", "flush", "selftest")
+_CONTROLS = ("set_sensitivity", "enable", "armed", "add_keyword")  # which not every export has
 
 
 @dataclass(frozen=True)
@@ -62,9 +63,8 @@ class Firmware:
         try:
             manifest = json.loads((export / MANIFEST).read_bytes())
             sources = [export.resolve() / name for name in manifest["sources"]]
-            self._prefix, self._labels = manifest["prefix"], manifest["labels"]
-            self._full_score = SCORE_STEPS * manifest["smoothing"]["mean_ticks"]
-            self._window_frames = manifest["frontend"]["window_frames"]
+            self._prefix, frontend = manifest["prefix"], manifest["frontend"]
+            self._framing = frontend["frame_samples"], frontend["step_samples"]
         except (FileNotFoundError, NotADirectoryError, KeyError, TypeError, ValueError) as error:
             raise KwsError(f"{export} is not an export: run kws export --target c") from error
         if {source.suffix for source in sources} != {".c"}:
@@ -84,7 +84,7 @@ class Firmware:
 
     def flash_bytes(self) -> int:
         """On an emulated board: code and tables, with all that they take from libc and libgcc."""
-        kept = (f"-Wl,--undefined={self._prefix}_{name}" for name in _INTERFACE)
+        kept = (f"-Wl,--undefined={self._prefix}_{name}" for name in (*_INTERFACE, *_CONTROLS))
         self._link("-nostartfiles", f"-Wl,--entry={self._prefix}_init", *kept, "-o", "alone")
         sizes = run_tool(["arm-none-eabi-size", "alone"], self._folder, "cannot size the firmware")
         text, data = sizes.splitlines()[1].split()[:2]
@@ -94,20 +94,22 @@ class Firmware:
         """With kws_feed and kws_step, or else with kws_listen, which is counted as feeding."""
         rows, cost = self._run("step" if in_steps else "listen", map(to_pcm, audio))
         detections = [
-            Detection(self._labels[keyword], sample / RATE_HZ, score / self._full_score)
-            for keyword, sample, score, _ in rows["detection"]
+            Detection(bytes(label).decode(), sample / RATE_HZ, score / full_score)
+            for sample, score, full_score, _, *label in rows["detection"]
         ]
-        delays_s = [(given - sample) / RATE_HZ for _, sample, _, given in rows["detection"]]
+        delays_s = [(given - sample) / RATE_HZ for sample, _, _, given, *_ in rows["detection"]]
         seconds = (self._folder / "input").stat().st_size / 2 / RATE_HZ
         return Hearing(detections, delays_s, seconds, cost)
 
-    def features(self, windows: Iterable[Floats]) -> Features:
-        """The front end alone: windows of samples to [windows, frames, bands]."""
-        frames = np.array(self._run("features", map(to_pcm, windows))[0]["features"], np.int8)
-        return frames.reshape(-1, self._window_frames, frames.shape[1])
+    def features(self, windows: Sequence[Floats]) -> Features:
+        """The front end alone: equal lengths of samples to [windows, frames, bands]."""
+        length, step = self._framing
+        frames = (to_pcm(sliding_window_view(window, length)[::step]) for window in windows)
+        features = np.array(self._run("features", frames)[0]["features"], np.int8)
+        return features.reshape(len(windows), -1, features.shape[1])
 
     def scores(self, windows: Features) -> tuple[Scores, Cost]:
-        """The network alone: [windows, frames, bands] to [windows, labels]."""
+        """The first network alone: [runs, frames, bands] to [runs, outputs]."""
         rows, cost = self._run("scores", [windows.tobytes()])
         return np.array(rows["scores"], np.int8), cost
 

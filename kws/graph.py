@@ -27,6 +27,16 @@ class QuantizedTensor:
     def scale(self) -> float:
         return self.scales[0]
 
+    @property
+    def description(self) -> dict[str, object]:
+        """Of an activation, for `model.json`."""
+        return {
+            "dtype": "int8",
+            "shape": self.shape,
+            "scale": self.scale,
+            "zero_point": self.zero_point,
+        }
+
     def values(self, dtype: str) -> NDArray[np.int64]:
         return np.frombuffer(self.constant, dtype).reshape(self.shape).astype(np.int64)
 
@@ -72,6 +82,11 @@ class Operator:
         return Sliding(size, strides, (*(beyond // 2).tolist(), *(beyond - beyond // 2).tolist()))
 
     @property
+    def slice_starts(self) -> list[int]:
+        starts: list[int] = (self.inputs[1].values("<i4") % self.inputs[0].shape).tolist()
+        return starts
+
+    @property
     def refinements(self) -> list[str]:
         """What a plain kernel for this operator would get wrong."""
         options, (source, *others) = self.options, self.inputs
@@ -80,6 +95,16 @@ class Operator:
             case "CONV_2D":
                 found["dilation"] = max(options.dilationHFactor, options.dilationWFactor) > 1
                 found["groups"] = others[0].shape[3] != source.shape[3]
+            case "DEPTHWISE_CONV_2D":
+                found["dilation"] = max(options.dilationHFactor, options.dilationWFactor) > 1
+                found["a depth multiplier"] = self.output.shape[3] != source.shape[3]
+            case "CONCATENATION":
+                found["an axis other than time"] = options.axis != 1
+                scales = {(one.scales, one.zero_point) for one in (*self.inputs, self.output)}
+                found["several scales"] = len(scales) > 1
+            case "STRIDED_SLICE":
+                found["an axis other than time"] = self.output.shape[2:] != source.shape[2:]
+                found["a stride"] = bool((others[2].values("<i4") != 1).any())
             case "FULLY_CONNECTED":
                 found["several rows"] = others[0].shape[1] != source.size
             case "SOFTMAX":
@@ -122,6 +147,11 @@ class Graph:
     @property
     def output(self) -> QuantizedTensor:
         return self.outputs[0]
+
+    @property
+    def states(self) -> list[tuple[QuantizedTensor, QuantizedTensor]]:
+        """Each input after the first, with the output that it takes in the next run."""
+        return [*zip(self.inputs[1:], self.outputs[1:], strict=False)]
 
     @property
     def macs(self) -> int:

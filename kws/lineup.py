@@ -1,4 +1,4 @@
-"""The detectors and words that a user's models, typed keywords and wake words come to."""
+"""The networks and words that a user's models, typed keywords and wake words come to."""
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
@@ -26,18 +26,29 @@ Words: TypeAlias = str | Iterable[str] | None
 
 @dataclass(frozen=True)
 class Lineup:
-    detectors: list[Detector]
+    windows: list[WindowModel]
+    groups: "list[KeywordGroup]"  # one for each phone network
     labels: list[str]
     wake_words: list[str]
+
+    def detectors(self, hop_s: float | None, backend: str) -> list[Detector]:
+        """The windows come first."""
+        detectors: list[Detector] = [
+            WindowDetector(window, open_network(window, backend), hop_s) for window in self.windows
+        ]
+        if self.groups:
+            from kws.detectors.phones import PhoneDetector
+
+            detectors += [PhoneDetector(*group, backend) for group in self.groups]
+        return detectors
 
 
 def line_up(
     sources: ModelSource | Iterable[ModelSource] | None,
-    keywords: Words,
-    wake: Words,
-    only: Words,
-    hop_s: float | None,
-    backend: str,
+    keywords: Words = (),
+    wake: Words = (),
+    only: Words = (),
+    backend: str = "litert",
 ) -> Lineup:
     texts, wake_texts, chosen = _texts(keywords), _texts(wake), _texts(only)
     given = [sources] if isinstance(sources, Model | str | PathLike) else list(sources or ())
@@ -57,12 +68,8 @@ def line_up(
         if kept <= {*trained, *wake_words}:  # typed keywords were asked for by name already
             kept.update(typed_labels)
         labels = [label for label in labels if label in kept or label in wake_words]
-    windows = [
-        WindowDetector(window, open_network(window, backend), hop_s)
-        for window in _windows(models, labels)
-    ]
-    phones = _phone_detectors(models, typed, labels, backend) if learned or typed else []
-    return Lineup([*windows, *phones], labels, wake_words)
+    groups = _groups(models, typed, labels, backend) if learned or typed else []
+    return Lineup([*_windows(models, labels)], groups, labels, wake_words)
 
 
 def _texts(words: Words) -> list[str]:
@@ -114,15 +121,14 @@ def _typed(
     return KeywordGroup(model, keywords)
 
 
-def _phone_detectors(
+def _groups(
     models: Sequence[Model], typed: "KeywordGroup | None", labels: Sequence[str], backend: str
-) -> list[Detector]:
-    from kws.detectors.phones import PhoneDetector
+) -> "list[KeywordGroup]":
     from kws.phones.sharing import KeywordGroup, by_network
 
     groups = [KeywordGroup(model.phones, model.learned) for model in models if model.phones]
     return [
-        PhoneDetector(network, keywords, backend)
-        for network, keywords in by_network([*groups, typed] if typed else groups, backend)
-        if any(keyword.label in labels for keyword in keywords)
+        group
+        for group in by_network([*groups, typed] if typed else groups, backend)
+        if any(keyword.label in labels for keyword in group.keywords)
     ]

@@ -36,11 +36,12 @@ class Spotter:
         hop: float | None = None,
         backend: str = "litert",
     ) -> None:
-        lineup = line_up(model, keywords, wake, only, hop, backend)
+        lineup = line_up(model, keywords, wake, only, backend)
+        detectors = lineup.detectors(hop, backend)
         self._words = Vocabulary(lineup.labels, lineup.wake_words, sensitivity)
         self._arming = Arming(lineup.wake_words, wake_seconds)
-        self._decider = Decider(lineup.detectors, self._words, self._arming)
-        self._scanner = Scanner(lineup.detectors, self._decider)
+        self._decider = Decider(detectors, self._words, self._arming)
+        self._scanner = Scanner(detectors, self._decider)
 
     @property
     def labels(self) -> tuple[str, ...]:

@@ -1,32 +1,40 @@
 """Models, audio and boards for the tests of exported C."""
 
+import subprocess
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from support import say, spaced
 
-from kws.detectors.window import WindowDetector
-from kws.export.bundle import Job
-from kws.export.known_answers import reference_network
+from kws import backends
+from kws.export.job import Job
+from kws.export.known_answers import c_runtime
 from kws.export.targets import export
 from kws.firmware_host.boards import BOARDS
 from kws.firmware_host.firmware import as_16_bit, built
-from kws.frontend import FrontEnd
-from kws.model import load_window
-from kws.scanner import Scanner
+from kws.frontend import RATE_HZ, BlockEncoder
+from kws.lineup import line_up
+from kws.model import Model, load_window
+from kws.spotter import Spotter
+from kws.window_model import WindowModel
 
 PROGRAMS = Path(__file__).parent / "export/programs"
 SANITIZERS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 
 
+def as_recorded(audio):
+    """Over faint noise and an offset."""
+    return as_16_bit(audio + np.random.default_rng(0).normal(0.01, 0.001, len(audio)))
+
+
 @cache
 def words():
-    """Quick words over faint noise and an offset. The last is cut off by the end of the audio."""
+    """Quick words. The last is cut off by the end of the audio."""
     audio = spaced([say(word) for word in ("yes", "left", "stop", "stop", "right")], 1.13, 0.2)
-    audio = np.append(audio, say("down"))
-    return as_16_bit(audio + np.random.default_rng(0).normal(0.01, 0.001, len(audio)))
+    return as_recorded(np.append(audio, say("down")))
 
 
 def eager(name="tiny", **settings):
@@ -36,6 +44,11 @@ def eager(name="tiny", **settings):
     return replace(model, smoothing=replace(model.smoothing, thresholds=thresholds, **settings))
 
 
+def job_of(model=None, prefix="kws", keywords=(), wake=(), only=(), **settings):
+    source = Model(model) if isinstance(model, WindowModel) else model
+    return Job(line_up(source, keywords, wake, only), prefix, **settings)
+
+
 def strict(board, *flags):
     """Any warning fails the build, and on the host so does any undefined behaviour."""
     checks = ("-Werror", "-Wshadow", "-Wconversion", *(SANITIZERS if board == "host" else ()))
@@ -43,24 +56,45 @@ def strict(board, *flags):
 
 
 def firmware_of(model, folder, board, **settings):
-    export(Job(model, **settings), "c", folder, overwrite=True)
+    export(job_of(model, **settings), "c", folder, overwrite=True)
     return built(folder, board)
 
 
-def pythons_detections(firmware, job, audio):
-    """Python's detector on C's features and the reference kernels: nothing is left to differ."""
-    frontend = job.model.frontend
+def build_without_model(program, folder, job, edit=lambda text: text):
+    """One of PROGRAMS, under the sanitizers, on the runtime that `job` needs."""
+    export(job, "c", folder)
+    for name in ("kws_model.c", "kws_model.h", "kws_spotter.c", "kws_spotter.h"):
+        (folder / "src" / name).unlink()
+    memory = folder / "src/kws_memory.h"
+    memory.write_text(edit(memory.read_text()))
+    sources = [PROGRAMS / f"{program}.c", *folder.glob("src/*.c")]
+    subprocess.run([*strict("host", "-O1").compiler, "-Isrc", *sources], cwd=folder, check=True)
+    return folder / "a.out"
+
+
+def spotter_of(job):
+    """With the reference kernels."""
+    with (
+        mock.patch("kws.spotter.line_up", return_value=job.lineup),
+        mock.patch.object(backends, "_litert", c_runtime),
+    ):
+        return Spotter(sensitivity=job.sensitivity, wake_seconds=job.wake_seconds, hop=job.hop_s)
+
+
+def c_features(firmware, frontend, audio):
+    """In this context, Python's front end gives what C's does for `audio` and a flush."""
     stream = np.pad(audio, (frontend.frame_samples - frontend.step_samples, 0))
-    length, stride = job.model.window_samples, job.model.window_frames * frontend.step_samples
-    starts = range(0, len(stream) + length, stride)
-    stream = np.pad(stream, (0, 2 * length), "edge")
-    rows = iter(np.concatenate(firmware.features(stream[at : at + length] for at in starts)))
+    rows = iter(firmware.features([np.pad(stream, (0, 4 * RATE_HZ), "edge")])[0])
 
-    class Recorded(FrontEnd):
-        def encode(self, frames, out):
-            out[...] = [next(rows) for _ in frames]
+    def encode(self, samples):
+        return np.array([next(rows) for _ in original(self, samples)])
 
-    recorded = Recorded(frontend.frame_samples, frontend.step_samples, frontend.filters)
-    model, network = replace(job.model, frontend=recorded), reference_network(job.model.tflite)
-    scanner = Scanner([WindowDetector(model, network, job.hop_s, job.sensitivity)])
-    return scanner.feed(audio) + scanner.flush()
+    original = BlockEncoder.encode
+    return mock.patch.object(BlockEncoder, "encode", encode)
+
+
+def pythons_detections(firmware, job, audio):
+    """Python's detectors on C's features and the reference kernels: nothing is left to differ."""
+    spotter = spotter_of(job)
+    with c_features(firmware, job.frontend, audio):
+        return spotter.feed(audio) + spotter.flush()

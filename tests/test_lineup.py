@@ -24,8 +24,8 @@ def heard(spotter, *texts):
 
 
 def detectors(models, keywords=(), only=()):
-    lineup = line_up(models, keywords, (), only, None, "litert")
-    return [type(detector).__name__ for detector in lineup.detectors]
+    lineup = line_up(models, keywords, (), only)
+    return [type(detector).__name__ for detector in lineup.detectors(None, "litert")]
 
 
 @pytest.mark.parametrize("backend", ["litert", "onnx"])

@@ -2,8 +2,8 @@
  *
  *     step       samples, fed and then stepped until idle: each detection
  *     listen     samples, to kws_listen alone: each detection, and how much audio had been given
- *     features   windows of samples: the features of each
- *     scores     windows of features: the scores of each
+ *     features   frames of samples: the features of each
+ *     scores     windows or blocks of features: what the first detector's network makes of each
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,7 +22,7 @@ static unsigned long windows;
 static unsigned long long given_samples;
 
 /* The arguments and results of measured calls. */
-static int16_t samples[KWS_WINDOW_SAMPLES];
+static int16_t samples[KWS_FRAME_SAMPLES];
 static size_t count;
 static kws_detection_t found, kept[32];
 static size_t kept_count;
@@ -32,8 +32,10 @@ static const int8_t *scores;
 
 static void print_detection(const kws_detection_t *detection)
 {
-    printf("detection %u %llu %u %llu\n", detection->keyword, (unsigned long long)detection->sample,
-           detection->score, given_samples);
+    printf("detection %llu %u %u %llu", (unsigned long long)detection->sample, detection->score,
+           detection->full_score, given_samples);
+    for (const char *c = detection->label; *c; c++) printf(" %d", (unsigned char)*c);
+    putchar('\n');
 }
 
 /* Printing is left until after the measured call. */
@@ -44,12 +46,13 @@ static void keep_detection(const kws_detection_t *detection, void *context)
     kept[kept_count++] = *detection;
 }
 
-static kws_window_detector_t *detector(void) { return spotter.pipeline.detectors; }
+static kws_network_t *network(void) { return kws_detector_network(spotter.pipeline.detectors); }
+static kws_window_detector_t *window(void) { return kws_detector_window(spotter.pipeline.detectors); }
 static void listen(void) { kws_listen(&spotter, samples, count, keep_detection, NULL); }
 static void selftest(void) { selftest_result = kws_selftest(&spotter); }
 static void feed(void) { kws_feed(&spotter, samples, count); }
 static void step(void) { status = kws_step(&spotter, &found); }
-static void step_network(void) { scores = kws_network_step(&detector()->network); }
+static void step_network(void) { scores = kws_network_step(network()); }
 
 static void measure(cost_t *cost, void (*call)(void))
 {
@@ -58,21 +61,20 @@ static void measure(cost_t *cost, void (*call)(void))
     if (instructions > cost->worst) cost->worst = instructions;
 }
 
-static void print_bytes(const char *word, const int8_t *values, int length)
+static void print_bytes(const char *word, const int8_t *values, uint32_t length)
 {
     fputs(word, stdout);
-    for (int i = 0; i < length; i++) printf(" %d", values[i]);
+    for (uint32_t i = 0; i < length; i++) printf(" %d", values[i]);
     putchar('\n');
 }
 
 static void catch_up(void)
 {
     do {
-        const bool was_scoring = detector()->scoring;
+        const bool was_scoring = window() && window()->scoring;
         measure(&stepping, step);
-        const kws_network_t *network = &detector()->network; /* a window ends, or the next begins */
-        const bool scoring = detector()->scoring;
-        windows += was_scoring && (!scoring || (network->layer == 0 && network->position == 0));
+        const bool next_begins = network()->layer == 0 && network()->position == 0;
+        windows += was_scoring && (!window()->scoring || next_begins);
         if (status == KWS_DETECTED) print_detection(&found);
     } while (status != KWS_IDLE);
 }
@@ -95,21 +97,26 @@ static void print_features(FILE *input)
     const kws_features_t *stream = &spotter.pipeline.features;
     int8_t features[KWS_BANDS];
     while (fread(samples, sizeof samples, 1, input)) {
-        for (int frame = 0; frame < KWS_WINDOW_FRAMES; frame++) {
-            const int16_t *first = samples + frame * KWS_STEP_SAMPLES;
-            kws_frontend_encode(stream->spec, first, stream->spectrum, features);
-            print_bytes("features", features, KWS_BANDS);
-        }
+        kws_frontend_encode(stream->spec, samples, stream->spectrum, features);
+        print_bytes("features", features, KWS_BANDS);
     }
 }
 
 static void print_scores(FILE *input)
 {
-    const size_t window_bytes = KWS_WINDOW_FRAMES * KWS_BANDS;
-    while (fread(kws_network_begin(&detector()->network), window_bytes, 1, input)) {
+    uint32_t frames = 0, outputs = 0;
+    if (window()) {
+        frames = window()->spec->window_frames, outputs = window()->spec->smoother.keywords + 2u;
+    } else {
+#if KWS_WITH_PHONES
+        const kws_phone_detector_spec_t *spec = spotter.pipeline.detectors->as.phones.spec;
+        frames = spec->block_frames, outputs = (uint32_t)kws_output_bytes(spec);
+#endif
+    }
+    while (fread(kws_network_begin(network()), frames * KWS_BANDS, 1, input)) {
         do measure(&stepping, step_network);
         while (!scores);
-        print_bytes("scores", scores, KWS_LABELS);
+        print_bytes("scores", scores, outputs);
     }
 }
 

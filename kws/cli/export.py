@@ -5,12 +5,12 @@ import logging
 from pathlib import Path
 
 from kws.cli import options
+from kws.errors import KwsError
 
 log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_model(parser)
     parser.add_argument(
         "--target", required=True, help="tflite, onnx, c, tflm, arduino, esp-idf or pico"
     )
@@ -19,17 +19,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--prefix", default="kws", metavar="NAME", help="begins every C name; default kws"
     )
-    parser.add_argument("--hop", type=float, metavar="SECONDS", help="as in kws listen")
-    parser.add_argument(
-        "--sensitivity", type=float, default=0.5, metavar="S", help="as in kws listen"
+    options.add_spotting(parser)
+    parser.set_defaults(backend=None)
+    options.add_arming(parser)
+    group = parser.add_argument_group("what firmware may change")
+    group.add_argument(
+        "--tunable",
+        action="store_true",
+        help="sensitivities and switches, even for a trained model on its own",
+    )
+    group.add_argument(
+        "--spare-phones",
+        type=options.whole_number,
+        default=64,
+        metavar="N",
+        help="room for added keywords, of this many phones in all; default 64",
     )
 
 
 def run(args: argparse.Namespace) -> None:
-    from kws.export.bundle import Job
+    from kws.export.job import Job
     from kws.export.targets import export
-    from kws.model import load_window
+    from kws.lineup import line_up
 
-    job = Job(load_window(args.model), args.prefix, args.hop, args.sensitivity)
+    if args.backend:
+        raise KwsError("an export has no --backend: choose its --target")
+    job = Job(
+        line_up(args.model, args.keyword, args.wake, args.only),
+        prefix=args.prefix,
+        hop_s=args.hop,
+        sensitivity=dict(args.sensitivity),
+        wake_seconds=args.wake_seconds,
+        tunable=args.tunable,
+        spare_phones=args.spare_phones,
+    )
     print(export(job, args.target, args.out, args.force))
     log.info("saved in %s: start with its README.md", args.out)

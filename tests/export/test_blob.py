@@ -9,19 +9,25 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from exported import PROGRAMS, eager, firmware_of, strict, words
+from exported import build_without_model, eager, firmware_of, job_of, words
 
 from kws.events import Detection
-from kws.export.blob import BLOB_FILE, pack_blob
-from kws.export.bundle import Job
-from kws.export.detector_section import detector_section
-from kws.export.features_section import features_section
+from kws.export import enrolment_section, phone_section
+from kws.export.blob import BLOB_FILE
+from kws.export.job import PhonePart
 from kws.export.layers_section import layers_section
-from kws.export.targets import export
+from kws.export.linked_model import LinkedModel
 from kws.firmware_host.boards import BOARDS
 from kws.firmware_host.firmware import to_pcm
 from kws.frontend import RATE_HZ, FrontEnd
 from kws.graph import Graph, Operator, QuantizedTensor
+from kws.phones import search
+from kws.phones.enrolment import CONTEXT, Enrolment
+from kws.phones.inventory import PHONES, POSITIONS
+from kws.phones.keywords import Keyword
+from kws.phones.network import BLOCK_FRAMES, STRIDE, PhoneModel
+from kws.phones.templates import Filter, Template
+from kws.vocabulary import Vocabulary
 
 Error = IntEnum("Error", "OK DAMAGED UNSUPPORTED FEATURES", start=0)
 
@@ -34,21 +40,10 @@ GUARDED_SHARE = f"""
 {SHARE}"""
 
 
-def build(program, folder, edit=lambda text: text):
-    export(Job(eager()), "c", folder)
-    for name in ("kws_model.c", "kws_model.h", "kws_spotter.c", "kws_spotter.h"):
-        (folder / "src" / name).unlink()
-    memory = folder / "src/kws_memory.h"
-    memory.write_text(edit(memory.read_text()))
-    sources = [PROGRAMS / f"{program}.c", *folder.glob("src/*.c")]
-    subprocess.run([*strict("host", "-O1").compiler, "-Isrc", *sources], cwd=folder, check=True)
-    return folder / "a.out"
-
-
 @pytest.fixture(scope="module")
 def load(tmp_path_factory):
     folder = tmp_path_factory.mktemp("runtime")
-    program = build("load_blobs", folder)
+    program = build_without_model("load_blobs", folder, job_of(eager()))
     (folder / "audio").write_bytes(to_pcm(words()))
 
     def load(*blobs, block_samples=320):
@@ -66,26 +61,34 @@ def load(tmp_path_factory):
     return load
 
 
-def miniature(frontend, window_frames):
-    """Every kernel, with odd sizes and uneven padding, in so few bytes that fuzzing reaches all."""
-    rng = np.random.default_rng(0)
-    operators = []
+def activation(*shape):
+    return QuantizedTensor((1, *shape), (0.5,), -3, b"")
 
-    def activation(*shape):
-        return QuantizedTensor((1, *shape), (0.5,), -3, b"")
 
-    def constant(*shape):
-        return QuantizedTensor(
-            shape, (0.004,), 0, rng.integers(-127, 128, shape, np.int8).tobytes()
-        )
+def constant(*shape):
+    values = np.random.default_rng(0).integers(-127, 128, shape, np.int8)
+    return QuantizedTensor(shape, (0.004,), 0, values.tobytes())
 
-    def add(name, inputs, output, stride=1):
+
+class Operators(list):
+    def add(self, name, inputs, output, stride=1):
         options = SimpleNamespace(strideH=stride, strideW=stride, filterHeight=2, filterWidth=2)
-        vars(options).update(dilationHFactor=1, dilationWFactor=1, beta=1)
-        operators.append(Operator(name, inputs, output, options))
+        vars(options).update(dilationHFactor=1, dilationWFactor=1, beta=1, axis=1)
+        self.append(Operator(name, inputs, output, options))
         return output
 
-    source = activation(window_frames, frontend.bands, 1)
+
+def blob_of(job):
+    def stand_in(_):
+        return lambda inputs: [np.zeros((1, 3), np.int8)] * (len(inputs) + 1)
+
+    return LinkedModel.of(job, [layers_section(part.graph) for part in job.parts], stand_in).blob
+
+
+def miniature(frontend, window_frames, **settings):
+    """Every kernel, with odd sizes and uneven padding, in so few bytes that fuzzing reaches all."""
+    operators = Operators()
+    add, source = operators.add, activation(window_frames, frontend.bands, 1)
     rows, columns = -(-window_frames // 2), -(-frontend.bands // 2)
     first = add("CONV_2D", (source, constant(3, 3, 2, 1)), activation(rows, columns, 3), 2)
     pooled = add("MAX_POOL_2D", (first,), activation(rows, columns, 3))
@@ -103,10 +106,57 @@ def miniature(frontend, window_frames):
         window_frames=window_frames,
         smoothing=smoothing,
     )
-    job = Job(model, hop_s=0.2)
-    vars(job)["graph"] = graph
-    detector = detector_section(job, layers_section(graph), lambda _: np.zeros(3, np.int8))
-    return pack_blob(features_section(job, detector.history_frames), detector.section)
+    job = job_of(model, hop_s=0.2, **settings)
+    vars(job.windows[0])["graph"] = graph
+    return job
+
+
+def miniature_phones(monkeypatch, frontend):
+    """A streaming network of three phones, with keywords that are heard in anything."""
+    phones, width, rows = 3, 4, BLOCK_FRAMES // STRIDE
+    sizes = {"BLANK": phones, "OUTPUTS": phones + 1 + POSITIONS, "EMBEDDING": width, "EDGE": phones}
+    sizes |= {"PAIRS": (phones + 1) ** 2, "PHONES": PHONES[:phones]}
+    for module in (phone_section, enrolment_section):
+        for name in sizes.keys() & vars(module).keys():
+            monkeypatch.setattr(module, name, sizes[name])
+    monkeypatch.setattr(search, "LONGEST_FRAMES", 9)
+    monkeypatch.setattr(phone_section, "known_path", lambda _: (6, 0, 1))
+    shipped, rng = Enrolment.load(), np.random.default_rng(0)
+    tables = replace(
+        shipped,
+        phone_means=rng.normal(0, 9, (phones, width)),
+        contexts=rng.normal(0, 9, (len(CONTEXT) * (phones + 1) + POSITIONS, width)),
+        trigram_costs=shipped.trigram_costs[: phones + 1, : phones + 1, :phones],
+        threshold_weights=np.ones(sizes["PAIRS"] + phones + 10),
+    )
+    monkeypatch.setattr(Enrolment, "load", lambda: tables)
+
+    def integers(*values):
+        return QuantizedTensor((4,), (), 0, np.int32(values).tobytes())
+
+    operators = Operators()
+    add, source, state = operators.add, activation(BLOCK_FRAMES, 3, 1), activation(2, 3, 1)
+    joined = add("CONCATENATION", (state, source), activation(BLOCK_FRAMES + 2, 3, 1))
+    stem = add("CONV_2D", (joined, constant(3, 2, 3, 1)), activation(rows + 1, 1, 3), STRIDE)
+    mixed = add("DEPTHWISE_CONV_2D", (stem, constant(1, 2, 1, 3)), activation(rows, 1, 3))
+    logits, embedding = (
+        add("CONV_2D", (mixed, constant(count, 1, 1, 3)), activation(rows, 1, count))
+        for count in (sizes["OUTPUTS"], width)
+    )
+    bounds = integers(0, -2, 0, 0), integers(0, 0, 3, 1), integers(1, 1, 1, 1)
+    kept = add("STRIDED_SLICE", (joined, *bounds), activation(2, 3, 1))
+
+    def keyword(*way):
+        count = sum(map(len, way))
+        filter = Filter(rng.integers(-9, 9, (count, width), np.int8), np.zeros(count))
+        return Keyword(
+            " ".join(map("".join, way)), (Template(way, filter, 200, (200,) * len(way)),)
+        )
+
+    model = PhoneModel(frontend, {"litert": b""}, [np.zeros(state.shape, np.int8)], 0.1, 3)
+    part = PhonePart(model, (keyword(PHONES[:2]), keyword(PHONES[:2], PHONES[2:3])), 6)
+    vars(part)["graph"] = Graph(tuple(operators), (source, state), (logits, kept, embedding))
+    return part
 
 
 SMALL_FRONT_END = FrontEnd(16, 16, np.eye(3, 9, dtype=np.float32) + np.eye(3, 9, 6))
@@ -161,7 +211,7 @@ def test_each_refusal_has_its_reason(load, exports):
     format_word, detector_kind_word = 3, 8
     assert load(with_word(blob, format_word, 2)).error == Error.UNSUPPORTED
     assert load(with_word(blob, detector_kind_word, 3)).error == Error.UNSUPPORTED
-    assert load(blob, miniature(SMALL_FRONT_END, 5)).error == Error.FEATURES
+    assert load(blob, blob_of(miniature(SMALL_FRONT_END, 5))).error == Error.FEATURES
 
 
 def test_values_whose_harm_the_sanitizers_seldom_see_are_refused(load, exports):
@@ -174,13 +224,27 @@ def test_values_whose_harm_the_sanitizers_seldom_see_are_refused(load, exports):
         assert load(with_word(blob, at, value)).error == Error.DAMAGED
 
 
-def test_a_changed_blob_is_refused_and_whatever_loads_runs_safely(tmp_path):
+def fuzz(folder, runtime, blob, rounds, least):
     def guarded(text):
         assert SHARE in text
         return text.replace(SHARE, GUARDED_SHARE)
 
-    program = build("fuzz_loader", tmp_path, guarded)
-    (tmp_path / "blob").write_bytes(miniature(SMALL_FRONT_END, 5))
-    printed = subprocess.check_output([program, tmp_path / "blob", "24"], timeout=600)
+    program = build_without_model("fuzz_loader", folder, runtime, guarded)
+    (folder / "blob").write_bytes(blob())
+    printed = subprocess.check_output([program, folder / "blob", str(rounds)], timeout=600)
     refused, ran, events = map(int, printed.split())
-    assert min(refused, ran, events) > 2000
+    assert min(refused, ran, events) > least
+
+
+def test_a_changed_blob_is_refused_and_whatever_loads_runs_safely(tmp_path):
+    fuzz(tmp_path, job_of(eager()), lambda: blob_of(miniature(SMALL_FRONT_END, 5)), 24, 2000)
+
+
+def test_so_is_one_with_keywords_and_a_wake_word(tmp_path, monkeypatch):
+    def blob():
+        job = miniature(SMALL_FRONT_END, 5, wake="hey", wake_seconds=0.08)
+        part = miniature_phones(monkeypatch, SMALL_FRONT_END)
+        vars(job).update(phones=[part], words=Vocabulary(["hey", *part.labels], ["hey"]))
+        return blob_of(job)
+
+    fuzz(tmp_path, job_of(keywords="hey toaster", spare_phones=0), blob, 6, 1000)

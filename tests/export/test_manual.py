@@ -6,10 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from exported import PROGRAMS, eager, words
+from exported import PROGRAMS, eager, job_of, words
 
 from kws.export.blob import BLOB_FILE
-from kws.export.bundle import Job
 from kws.export.targets import export
 from kws.firmware_host.boards import BOARDS
 from kws.firmware_host.firmware import built, to_pcm
@@ -25,7 +24,7 @@ def programs_in(page):
 class Export:
     def __init__(self, folder, name, prefix="kws"):
         self.folder = folder
-        export(Job(eager(name), prefix), "c", folder)
+        export(job_of(eager(name), prefix), "c", folder)
         with built(folder, BOARDS["host"]) as firmware:
             self.detections = firmware.listen([AUDIO]).detections
         self.labels = [found.label for found in self.detections]

@@ -10,12 +10,14 @@ import onnxruntime
 import pytest
 import soundfile
 from ai_edge_litert.interpreter import Interpreter
-from support import assert_refused, run_kws, say
+from exported import as_recorded, job_of
+from rigs.learned import learned_model
+from support import assert_refused, run_kws, say, spaced
 
 from kws.backends import open_network
-from kws.export.bundle import Job
 from kws.export.targets import export
 from kws.model import Model, load_window
+from kws.spotter import Spotter
 from kws.windows import fit_clip
 
 
@@ -102,9 +104,39 @@ def test_every_key_that_the_readme_names_is_in_the_manifest(stranger):
     assert [key for group, key in keys if key not in stranger.manifest[group]] == []
 
 
+@pytest.mark.parametrize("target", ["tflite", "onnx"])
+def test_the_readme_alone_finds_the_keywords_that_kws_finds(target, tmp_path):
+    model = learned_model("lights on", "lights off", "kitchen lights", keep=("yes",), window="tiny")
+    model.save(tmp_path / "mine.kws")
+    options = ["--model", "mine.kws", "--keyword", "kitchen", "--only", "kitchen,lights on,yes"]
+    options += ["--sensitivity", "kitchen=0.9", "--target", target, "--out", "."]
+    assert run_kws("export", *options, cwd=tmp_path).returncode == 0
+    recipe = {}
+    for code in re.findall(r"```python(.*?)```", (tmp_path / "README.md").read_text(), re.DOTALL):
+        exec(code, recipe)
+    run = recipe[f"{target}_network"](str(tmp_path / f"phones.{target}"))
+
+    spoken = ["kitchen", "lights off", "kitchen lights", "please put the lights on", "lights on"]
+    audio = as_recorded(spaced([*map(say, spoken)], 2.3))
+    found = [*recipe["keywords_in"](audio, run, tmp_path / "model.json")]
+    settings = {"only": ["kitchen", "lights on"], "sensitivity": {"kitchen": 0.9}}
+    backend = "onnx" if target == "onnx" else "litert"
+    spotter = Spotter(model, keywords="kitchen", backend=backend, **settings)
+    expected = spotter.feed(audio) + spotter.flush()
+    assert len(expected) >= 2
+    assert [one["label"] for one in found] == [one.label for one in expected]
+    assert [one["score"] for one in found] == pytest.approx(
+        [one.score for one in expected], abs=0.02
+    )
+    delays = [one.time - 0.04 * match["due"] for one, match in zip(expected, found, strict=True)]
+    assert -0.1 < min(delays) <= max(delays) < 0.3  # kws decides a block at a time
+    assert (tmp_path / f"model.{target}").exists()
+    assert "no" in json.loads((tmp_path / "model.json").read_text())["left_out"]
+
+
 def test_credits_and_provenance_travel_with_the_model(tmp_path):
     provenance = {"credits": ["Words by Zoë, CC BY 4.0"], "seed": 7}
-    export(Job(replace(load_window("tiny"), provenance=provenance)), "tflite", tmp_path)
+    export(job_of(replace(load_window("tiny"), provenance=provenance)), "tflite", tmp_path)
     assert "- Words by Zoë, CC BY 4.0" in (tmp_path / "README.md").read_text("utf-8")
     assert json.loads((tmp_path / "model.json").read_text())["provenance"] == provenance
 

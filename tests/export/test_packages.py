@@ -1,11 +1,13 @@
 """The targets that wrap the C runtime. See stand_ins/README.md for what these tests cannot show."""
 
+import ctypes
 import json
 import os
 import re
 import shutil
 import subprocess
 import zipfile
+from ctypes import CFUNCTYPE, c_bool, c_char_p, c_size_t, c_void_p
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,20 +15,24 @@ import flatbuffers
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
-from exported import eager, firmware_of, words
+from exported import PROGRAMS, eager, firmware_of, job_of, words
+from rigs.learned import learned_model
+from support import say, spaced
 
 from kws.calibration.onnx_network import to_onnx
 from kws.errors import KwsError
-from kws.export.bundle import Job
 from kws.export.known_answers import reference_network
 from kws.export.targets import export
+from kws.export.tflm import micro_runtime
 from kws.firmware_host.boards import BOARDS
 from kws.firmware_host.firmware import to_pcm
+from kws.graph import Graph
 from kws.model import load_window
 
 STAND_INS = Path(__file__).with_name("stand_ins")
 # 12-bit samples, which the Pico's converter passes unchanged. Boards never flush: end on a pause.
 AUDIO = np.rint(np.pad(words(), (0, 32_000), "edge") * 2048) / 2048
+TYPED_AUDIO = np.rint(spaced([say("hey toaster"), say("left")], 2.8) * 2048) / 2048
 
 
 @pytest.fixture(scope="module")
@@ -43,8 +49,8 @@ def sources_of(folder):
     return {path.name: path.read_bytes() for path in (folder / "src").iterdir()}
 
 
-def heard_by(program):
-    return subprocess.check_output(program, input=to_pcm(AUDIO), timeout=120).decode().splitlines()
+def heard_by(program, audio=AUDIO):
+    return subprocess.check_output(program, input=to_pcm(audio), timeout=120).decode().splitlines()
 
 
 def cmake(source, build):
@@ -58,13 +64,13 @@ def cmake(source, build):
     [("esp-idf", "i2s", "main/kws_i2s"), ("pico", "adc", "kws_adc")],
 )
 def test_cmake_examples_hear_what_the_c_export_hears(plain, target, example, program, tmp_path):
-    export(Job(eager()), target, tmp_path)
+    export(job_of(eager()), target, tmp_path)
     cmake(tmp_path / "examples" / example, tmp_path / "build")
     assert (sources_of(tmp_path), heard_by(tmp_path / "build" / program)) == plain
 
 
 def test_the_i2s_example_says_when_the_driver_overruns(tmp_path, monkeypatch):
-    export(Job(eager()), "esp-idf", tmp_path)
+    export(job_of(eager()), "esp-idf", tmp_path)
     cmake(tmp_path / "examples/i2s", tmp_path / "build")
     monkeypatch.setenv("OVERRUN_AT_BLOCK", "30")
     lines = heard_by(tmp_path / "build/main/kws_i2s")
@@ -73,7 +79,7 @@ def test_the_i2s_example_says_when_the_driver_overruns(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("target", ["tflite", "tflm", "arduino", "esp-idf", "pico"])
 def test_the_licence_travels_with_the_code(target, tmp_path):
-    export(Job(eager()), target, tmp_path)
+    export(job_of(eager()), target, tmp_path)
     for archive in tmp_path.glob("*.zip"):
         shutil.unpack_archive(archive, tmp_path)
     licence = (Path(__file__).parents[2] / "LICENSE").read_text()
@@ -85,15 +91,26 @@ def test_the_licence_travels_with_the_code(target, tmp_path):
 
 
 def test_exporting_again_removes_the_sources_that_only_the_earlier_export_had(tmp_path):
-    export(Job(eager()), "tflm", tmp_path)
+    export(job_of(eager()), "tflm", tmp_path)
     (tmp_path / "src/mine.c").touch()
-    export(Job(eager()), "c", tmp_path, overwrite=True)
+    export(job_of(eager()), "c", tmp_path, overwrite=True)
     listed = json.loads((tmp_path / "model.json").read_text())["sources"]
     assert {f"src/{path.name}" for path in tmp_path.glob("src/*.c*")} == {*listed, "src/mine.c"}
 
 
+def sketch_in(folder):
+    """The library's example, built."""
+    shutil.unpack_archive(folder / "kws_spotter.zip", folder)
+    library = folder / "kws_spotter"
+    sketch = library / "examples/Nano33BLESense/Nano33BLESense.ino"
+    options = ["-Os", "-Wall", "-Werror", "-Isrc", f"-I{STAND_INS}", "-Wl,--wrap=kws_step"]
+    sources = [*library.glob("src/*.c"), "-xc++", sketch]
+    subprocess.run(["gcc", *options, *sources, "-lstdc++"], cwd=library, check=True)
+    return library / "a.out"
+
+
 def test_the_arduino_library_is_well_formed_and_its_sketch_hears_the_same(plain, tmp_path):
-    export(Job(eager()), "arduino", tmp_path)
+    export(job_of(eager()), "arduino", tmp_path)
     with zipfile.ZipFile(tmp_path / "kws_spotter.zip") as archive:
         assert {name.split("/")[0] for name in archive.namelist()} == {"kws_spotter"}
         archive.extractall(tmp_path)
@@ -101,11 +118,7 @@ def test_the_arduino_library_is_well_formed_and_its_sketch_hears_the_same(plain,
     keys = set(re.findall(r"^(\w+)=.", (library / "library.properties").read_text(), re.MULTILINE))
     assert keys >= {"name", "version", "author", "maintainer", "sentence", "paragraph", "url"}
     assert keys >= {"category", "architectures"}
-    sketch = library / "examples/Nano33BLESense/Nano33BLESense.ino"
-    options = ["-Os", "-Wall", "-Werror", "-Isrc", f"-I{STAND_INS}", "-Wl,--wrap=kws_step"]
-    sources = [*library.glob("src/*.c"), "-xc++", sketch]
-    subprocess.run(["gcc", *options, *sources, "-lstdc++"], cwd=library, check=True)
-    assert (sources_of(library), heard_by(library / "a.out")) == plain
+    assert (sources_of(library), heard_by(sketch_in(tmp_path))) == plain
 
 
 @pytest.mark.parametrize("name", ["default", "tiny"])
@@ -113,11 +126,11 @@ def test_the_exported_array_runs_in_tflite_micro_within_its_arena(name, tmp_path
     from tflite_micro.python.tflite_micro.runtime import Interpreter
 
     model = load_window(name)
-    export(Job(model), "tflm", tmp_path)
+    export(job_of(model), "tflm", tmp_path)
     sources = {name: text.decode() for name, text in sources_of(tmp_path).items()}
-    array = re.search(r"aligned\(16\).* kws_flatbuffer.* = \{([^}]*)", sources["kws_model.c"])[1]
+    array = re.search(r"aligned\(16\).* flatbuffer0.* = \{([^}]*)", sources["kws_model.c"])[1]
     flatbuffer = bytes(map(int, re.findall(r"\d+", array)))
-    arena_bytes = int(re.search(r"KWS_ARENA_BYTES (\d+)", sources["kws_model.h"])[1])
+    arena_bytes = int(re.search(r"(\d+) \+ KWS_SPARE_ARENA_BYTES", sources["kws_model.c"])[1])
     with pytest.raises(RuntimeError):
         Interpreter.from_bytes(flatbuffer, arena_size=arena_bytes * 3 // 4)
 
@@ -132,13 +145,13 @@ def test_the_exported_array_runs_in_tflite_micro_within_its_arena(name, tmp_path
     assert np.mean(same) > 0.9  # their dense layers round differently, once in some hundred windows
 
     registered = re.findall(r"Add(\w+)\(\);", sources["kws_resolver.h"])
-    needed = [name.replace("_", "") for name in Job(model).graph.operator_names]
+    needed = [name.replace("_", "") for name in Graph.read(model.tflite).operator_names]
     assert [method.upper() for method in registered] == needed
     assert f"Resolver<{len(needed)}>" in sources["kws_resolver.h"]
 
 
 def test_the_tflm_export_compiles(tmp_path):
-    export(Job(eager(), "lights"), "tflm", tmp_path / "lights")
+    export(job_of(eager(), "lights"), "tflm", tmp_path / "lights")
     (tmp_path / "CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.16)\nproject(board)\n"
         "add_compile_options(-Wall -Wextra -Wpedantic -Wdouble-promotion -Werror)\n"
@@ -148,6 +161,68 @@ def test_the_tflm_export_compiles(tmp_path):
     )
     cmake(tmp_path, tmp_path / "build")
     assert (tmp_path / "build/lights/liblights_spotter.a").exists()
+
+
+class Interpreters:
+    """The real TensorFlow Lite Micro, behind the stand-in for its C++ class."""
+
+    def __init__(self, library, flatbuffers):
+        self._flatbuffers, self._by_address = flatbuffers, {}
+        self._callbacks = {  # which must outlive the calls
+            "stand_in_open": CFUNCTYPE(c_bool, c_void_p, c_size_t)(self._open),
+            "stand_in_bytes": CFUNCTYPE(c_size_t, c_void_p, c_bool, c_size_t)(self._bytes),
+            "stand_in_invoke": CFUNCTYPE(None, c_void_p, c_void_p)(self._invoke),
+        }
+        for name, callback in self._callbacks.items():
+            c_void_p.in_dll(library, name).value = ctypes.cast(callback, c_void_p).value
+
+    def _open(self, address, arena_bytes):
+        from tflite_micro.python.tflite_micro.runtime import Interpreter
+
+        start = ctypes.string_at(address, 1000)
+        content = next(one for one in self._flatbuffers if one.startswith(start))
+        Interpreter.from_bytes(ctypes.string_at(address, len(content)), arena_size=arena_bytes)
+        self._by_address[address] = Graph.read(content), micro_runtime(content)
+        return True
+
+    def _bytes(self, address, output, index):
+        graph, _ = self._by_address[address]
+        tensors = graph.outputs if output else graph.inputs
+        return tensors[index].size if index < len(tensors) else 0
+
+    def _invoke(self, address, arena):
+        graph, run = self._by_address[address]
+        inputs, start = [], arena
+        for tensor in graph.inputs:
+            values = np.frombuffer(ctypes.string_at(start, tensor.size), np.int8)
+            inputs.append(values.reshape(tensor.shape))
+            start += tensor.size
+        outputs = b"".join(tensor.tobytes() for tensor in run(inputs))
+        ctypes.memmove(arena, outputs, len(outputs))
+
+
+def test_a_tflm_export_with_both_networks_passes_its_self_test_and_hears(tmp_path):
+    job = job_of(eager(), keywords="hey toaster", only="left", spare_phones=0)
+    export(job, "tflm", tmp_path)
+    options = ["-shared", "-fPIC", "-Wall", "-Werror", "-Isrc", f"-I{STAND_INS}"]
+    sources = [*tmp_path.glob("src/*.c*"), PROGRAMS / "hear.c"]
+    subprocess.run(["gcc", *options, *sources, "-lstdc++"], cwd=tmp_path, check=True)
+    library, heard = ctypes.CDLL(tmp_path / "a.out"), []
+    interpreters = Interpreters(library, [part.tflite for part in job.parts])
+    keep = CFUNCTYPE(None, c_char_p)(heard.append)
+    assert library.hear(to_pcm(TYPED_AUDIO), c_size_t(len(TYPED_AUDIO)), keep) == 0
+    assert heard == [b"hey toaster", b"left"]
+    del interpreters
+
+
+@pytest.mark.parametrize("target", ["arduino", "pico"])
+def test_the_examples_hear_a_learned_word_and_a_kept_one(target, tmp_path):
+    model = replace(learned_model("hey toaster", keep=("left",)), window=eager())
+    export(job_of(model, spare_phones=0), target, tmp_path)
+    if target == "pico":  # ESP-IDF has the same CMake file
+        cmake(tmp_path / "examples/adc", tmp_path / "build")
+    program = tmp_path / "build/kws_adc" if target == "pico" else sketch_in(tmp_path)
+    assert heard_by(program, TYPED_AUDIO) == ["hey toaster", "left"]
 
 
 def edited(change):
@@ -180,10 +255,10 @@ def begin_with_a_relu6(network):
     ],
 )
 def test_what_a_target_lacks_is_refused_by_name(target, change, name, tmp_path):
-    job = Job(edited(change))
+    job = job_of(edited(change))
     with pytest.raises(KwsError, match=name):
         export(job, target, tmp_path)
     assert not any(tmp_path.iterdir())
     export(job, "tflite", tmp_path)
     with pytest.raises(KwsError, match=name):
-        to_onnx(job.model.tflite)
+        to_onnx(job.windows[0].tflite)

@@ -6,13 +6,21 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from exported import PROGRAMS, SANITIZERS, eager, firmware_of, pythons_detections, strict, words
+from exported import (
+    PROGRAMS,
+    SANITIZERS,
+    eager,
+    firmware_of,
+    job_of,
+    pythons_detections,
+    strict,
+    words,
+)
 from support import say, spaced
 
 from kws.backends import open_network
 from kws.calibration.onnx_network import to_onnx
 from kws.errors import KwsError
-from kws.export.bundle import Job
 from kws.export.known_answers import reference_network
 from kws.export.targets import export
 from kws.firmware_host.boards import BOARDS
@@ -112,7 +120,7 @@ def test_the_onnx_network_gives_litert_scores_for_every_kind_of_layer(model):
 
 
 def test_detections_equal_pythons(model, host):
-    expected = pythons_detections(host, Job(model), words())
+    expected = pythons_detections(host, job_of(model), words())
     assert expected
     assert host.listen([words()]).detections == expected
     assert host.listen([words()], in_steps=False).detections == expected
@@ -127,7 +135,7 @@ def test_words_in_background_speech_are_the_same_as_in_python(hop_s, tmp_path):
     commands = spaced([gain * say("left") for gain in np.geomspace(0.02, 1, 6)], 1.6, 0.7)
     audio = as_16_bit(np.concatenate([0.1 * sentence, commands]))
     with firmware_of(model, tmp_path, strict("host"), hop_s=hop_s) as firmware:
-        expected = pythons_detections(firmware, Job(model, hop_s=hop_s), audio)
+        expected = pythons_detections(firmware, job_of(model, hop_s=hop_s), audio)
         assert 0 < len(expected) < 6
         assert firmware.listen([audio]).detections == expected
 
@@ -141,7 +149,7 @@ def test_words_in_background_speech_are_the_same_as_in_python(hop_s, tmp_path):
     ],
 )
 def test_detections_equal_pythons_at_other_settings(hop_s, settings, tmp_path):
-    job = Job(eager(**settings), hop_s=hop_s, sensitivity=0.6)
+    job = job_of(eager(**settings), hop_s=hop_s, sensitivity=0.6)
     export(job, "c", tmp_path)
     with built(tmp_path, strict("host")) as firmware:
         for audio in (words(), words()[:12_345]):
@@ -151,9 +159,24 @@ def test_detections_equal_pythons_at_other_settings(hop_s, settings, tmp_path):
         assert firmware.listen([]).detections == []
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [{"sensitivity": {"*": 0.2, "stop": 1}}, {"tunable": True}, {"wake": "left", "hop_s": 0.33}],
+)
+def test_a_window_model_on_its_own_takes_the_settings_of_listen(settings, tmp_path):
+    job = job_of(load_window("tiny"), **settings)
+    export(job, "c", tmp_path)
+    with built(tmp_path, strict("cortex-m0plus")) as firmware:
+        assert (
+            firmware.listen([words()]).detections
+            == pythons_detections(firmware, job, words())
+            != []
+        )
+
+
 def test_two_prefixes_link_into_cpp_and_pacing_changes_nothing(tmp_path):
     for prefix in ("eager", "lazy"):
-        export(Job(eager(), prefix), "c", tmp_path / prefix)
+        export(job_of(eager(), prefix), "c", tmp_path / prefix)
     options = ["-O1", "-Wall", "-Wextra", "-Wpedantic", "-Werror", "-Ieager/src", "-Ilazy/src"]
     sources = [*tmp_path.glob("*/src/*.c"), PROGRAMS / "two_prefixes.cpp"]
     subprocess.run(["gcc", *options, *SANITIZERS, *sources, "-lstdc++"], cwd=tmp_path, check=True)
@@ -192,7 +215,7 @@ def test_awkward_labels_stay_text_through_cmake_and_the_example(tmp_path):
     ],
 )
 def test_the_self_test_names_the_stage_that_is_wrong(file, right, wrong, stage, tmp_path):
-    export(Job(load_window("tiny")), "c", tmp_path)
+    export(job_of(load_window("tiny")), "c", tmp_path)
     source = tmp_path / "src" / file
     assert right in source.read_text()
     source.write_text(source.read_text().replace(right, wrong))
@@ -206,8 +229,9 @@ def test_the_dsp_path_builds_as_debuggers_and_arduino_build_it(level, tmp_path):
         assert firmware.listen([words()[:16_000]]).detections
 
 
-def test_it_needs_nothing_but_memory_functions_and_has_no_variables(tmp_path):
-    export(Job(load_window("tiny")), "c", tmp_path)
+@pytest.mark.parametrize("keywords", [(), "hey toaster"])
+def test_it_needs_nothing_but_memory_functions_and_has_no_variables(keywords, tmp_path):
+    export(job_of(load_window("tiny"), keywords=keywords), "c", tmp_path)
     command = [*BOARDS["cortex-m3"].compiler, "-r", "-nostdlib", *tmp_path.glob("src/*.c")]
     subprocess.run(command, cwd=tmp_path, check=True)
     symbols = subprocess.check_output(["arm-none-eabi-nm", "-P", tmp_path / "a.out"], text=True)

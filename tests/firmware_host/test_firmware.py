@@ -3,23 +3,26 @@
 import json
 import os
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import soundfile
-from exported import eager, firmware_of, pythons_detections, strict, words
+from agreement import Agreement
+from exported import eager, firmware_of, job_of, pythons_detections, strict, words
+from firmware import TEN_KEYWORDS
 from support import assert_refused, run_kws
 
 from kws.audio.files import read_file
 from kws.backends import open_network
 from kws.data.corpus import COMMANDS, find_clips
-from kws.evaluation.streams import WordStream
-from kws.export.bundle import Job
+from kws.evaluation.streams import WordStream, listen
 from kws.export.targets import export
 from kws.firmware_host.boards import BOARDS
 from kws.firmware_host.firmware import as_16_bit, built
 from kws.model import Model, load_window
 from kws.outputs.terminal import as_json
+from kws.spotter import Spotter
 from kws.windows import fit_clip
 
 KB = 1024
@@ -39,7 +42,7 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def expected(folder):
     with built(folder / "c", strict("host")) as firmware:
-        return pythons_detections(firmware, Job(eager()), words())
+        return pythons_detections(firmware, job_of(eager()), words())
 
 
 @pytest.fixture(scope="module")
@@ -74,10 +77,10 @@ def test_mistakes_get_one_line(folder):
     def firmware(export, *options, **settings):
         return run_kws("firmware", export, "--input", "words.wav", *options, cwd=folder, **settings)
 
-    export(Job(eager()), "tflite", folder / "tflite")
-    export(Job(eager()), "c", folder / "broken")
+    export(job_of(eager()), "tflite", folder / "tflite")
+    export(job_of(eager()), "c", folder / "broken")
     (folder / "broken/src/kws_model.h").unlink()
-    export(Job(eager()), "c", folder / "old")
+    export(job_of(eager()), "c", folder / "old")
     manifest = json.loads((folder / "old/model.json").read_text())
     del manifest["blob_format"]
     (folder / "old/model.json").write_text(json.dumps(manifest))
@@ -93,7 +96,7 @@ def test_mistakes_get_one_line(folder):
 
 @pytest.mark.parametrize(("name", "flash_kb", "ram_kb"), [("tiny", 64, 16), ("default", 320, 48)])
 def test_shipped_models_fit_their_budgets_on_a_cortex_m4(name, flash_kb, ram_kb, tmp_path):
-    footprint = export(Job(load_window(name)), "c", tmp_path)
+    footprint = export(job_of(load_window(name)), "c", tmp_path)
     with built(tmp_path, BOARDS["cortex-m4"]) as firmware:
         cost, flash_bytes = firmware.listen([words()[:48_000]]).cost, firmware.flash_bytes()
         paced = firmware.listen([words()[:48_000]], in_steps=False).cost
@@ -127,7 +130,7 @@ def test_c_equals_python_on_real_commands(commands, name, tmp_path):
     """On the host, which the tests above hold to the boards bit for bit."""
     model = load_window(name)
     with firmware_of(model, tmp_path, BOARDS["host"]) as firmware:
-        expected = pythons_detections(firmware, Job(model), commands)
+        expected = pythons_detections(firmware, job_of(model), commands)
         heard = firmware.listen([commands], in_steps=False)
     assert len(expected) > 100
     assert heard.detections == expected
@@ -144,3 +147,26 @@ def test_c_is_as_accurate_as_python_on_real_clips(clips, tmp_path):
     truth = [model.labels.index(clip.label(model.keywords)) for clip in clips]
     c_accuracy, accuracy = np.mean(np.argmax([in_c, in_python], axis=2) == truth, axis=1)
     assert c_accuracy == pytest.approx(accuracy, abs=0.002)
+
+
+def test_ten_keywords_fit_a_cortex_m4_and_hear_real_takes_as_kws_listen_does(data, tmp_path):
+    takes = find_clips(data / "wake_words/test")
+    takes = [takes[index] for index in np.random.default_rng(0).permutation(len(takes))[:240]]
+    audio = as_16_bit(np.concatenate([read_file(take.path) for take in takes]))
+    footprint = export(job_of(keywords=TEN_KEYWORDS), "c", tmp_path)
+    with built(tmp_path, replace(BOARDS["host"], flags=("-O3",))) as firmware:
+        heard = firmware.listen([audio]).detections
+    expected, _ = listen(Spotter(keywords=TEN_KEYWORDS), [audio])
+    agreement = Agreement.of(heard, expected, tolerance_s=0.2)
+    assert agreement.events > 150
+    assert agreement.share >= 0.99
+
+    with built(tmp_path, BOARDS["cortex-m4"]) as firmware:
+        board, flash_bytes = firmware.listen([audio[: 15 * 16_000]]), firmware.flash_bytes()
+    early = [[one for one in side if one.time < 15] for side in (board.detections, heard)]
+    assert early[0] == early[1] != []
+    assert board.cost.instructions / board.seconds <= 35e6
+    assert board.cost.worst_step < 400_000
+    assert footprint.flash_bytes < flash_bytes <= 1000 * KB
+    assert footprint.ram_bytes == pytest.approx(board.cost.state_bytes, abs=64)
+    assert board.cost.ram_bytes <= 64 * KB

@@ -102,16 +102,6 @@ static void gather(const kws_layer_t *layer, const int8_t *arena, uint32_t posit
     }
 }
 
-/* For a shift of 2 or more. With a nudge of 2^30, this is TFLite's two roundings,
- * kws_shift_down(kws_multiply(sum, multiplier), shift), in one product. */
-static inline int8_t requantize(int32_t sum, kws_scale_t scale, int32_t nudge, int32_t zero_point)
-{
-    const int32_t sign = sum >> 31;
-    const int64_t wide = (int64_t)sum * scale.multiplier + ((nudge ^ sign) - sign);
-    const int32_t halves = (int32_t)(wide >> 32) >> (scale.shift - 2);
-    return kws_saturate((halves + (2 * zero_point + 1)) >> 1);
-}
-
 void kws_convolve(const kws_layer_t *layer, const kws_slice_t *slice)
 {
     const uint32_t depth = layer->input.channels * layer->sliding.height * layer->sliding.width;
@@ -132,11 +122,11 @@ void kws_convolve(const kws_layer_t *layer, const kws_slice_t *slice)
             tile_t t = {f[0].bias, f[0].bias, f[1].bias, f[1].bias};
             t = accumulate(t, weights, patches, words);
             const kws_scale_t first = f[0].scale, second = f[1].scale;
-            *out_a++ = requantize(t.fa, first, nudge, zero_point);
-            *out_b++ = requantize(t.fb, first, nudge, zero_point);
+            *out_a++ = kws_requantize(t.fa, first, nudge, zero_point);
+            *out_b++ = kws_requantize(t.fb, first, nudge, zero_point);
             if (left == 1) break;
-            *out_a++ = requantize(t.ga, second, nudge, zero_point);
-            *out_b++ = requantize(t.gb, second, nudge, zero_point);
+            *out_a++ = kws_requantize(t.ga, second, nudge, zero_point);
+            *out_b++ = kws_requantize(t.gb, second, nudge, zero_point);
         }
     }
 }

@@ -6,6 +6,7 @@
 #define KWS_KERNELS_H
 
 #include "kws_blob.h"
+#include "kws_fixed.h"
 
 /* For each word of the deepest filter: two patches as bytes, and again as 16-bit values. */
 #define KWS_SCRATCH_PER_WORD 6
@@ -40,6 +41,10 @@ enum {
     KWS_KERNEL_AVERAGE_POOL,
     KWS_KERNEL_MAX_POOL,
     KWS_KERNEL_SOFTMAX,
+#if KWS_WITH_PHONES
+    KWS_KERNEL_DEPTHWISE, /* along time alone, with no padding; its weights are [channels][height] */
+    KWS_KERNEL_COPY,
+#endif
     KWS_KERNELS
 };
 
@@ -75,6 +80,19 @@ typedef void kws_kernel_t(const kws_layer_t *layer, const kws_slice_t *slice);
 
 /* Every output saturates to int8. That is also the ReLU, whose zero point is -128. */
 kws_kernel_t kws_convolve, kws_add, kws_average_pool, kws_max_pool, kws_softmax;
+#if KWS_WITH_PHONES
+kws_kernel_t kws_depthwise, kws_copy;
+#endif
+
+/* For a shift of 2 or more. With a nudge of 2^30, this is TFLite's two roundings,
+ * kws_shift_down(kws_multiply(sum, multiplier), shift), in one product. */
+static inline int8_t kws_requantize(int32_t sum, kws_scale_t scale, int32_t nudge, int32_t zero_point)
+{
+    const int32_t sign = sum >> 31;
+    const int64_t wide = (int64_t)sum * scale.multiplier + ((nudge ^ sign) - sign);
+    const int32_t halves = (int32_t)(wide >> 32) >> (scale.shift - 2);
+    return kws_saturate((halves + (2 * zero_point + 1)) >> 1);
+}
 
 /* The part of a filter or a pool that lies on the input. */
 typedef struct {

@@ -63,8 +63,25 @@ const int8_t *kws_network_step(kws_network_t *network)
     case KWS_KERNEL_AVERAGE_POOL: kws_average_pool(layer, &slice); break;
     case KWS_KERNEL_MAX_POOL: kws_max_pool(layer, &slice); break;
     case KWS_KERNEL_SOFTMAX: kws_softmax(layer, &slice); break;
+#if KWS_WITH_PHONES
+    case KWS_KERNEL_DEPTHWISE: kws_depthwise(layer, &slice); break;
+    case KWS_KERNEL_COPY: kws_copy(layer, &slice); break;
+#endif
     }
     network->position = end < positions ? end : 0;
     if (network->position != 0 || ++network->layer < spec->layer_count) return NULL;
     return slice.arena + layer->output.offset;
 }
+
+#if KWS_WITH_PHONES
+int8_t *kws_network_outputs(kws_network_t *network)
+{
+    return arena_of(network);
+}
+
+bool kws_network_keeps(const void *section, uint64_t bytes)
+{
+    const kws_network_spec_t *spec = section;
+    return bytes <= spec->arena_bytes;
+}
+#endif

@@ -45,6 +45,24 @@ static bool sliding_is_valid(const kws_layer_t *layer)
            meets_input(s->width, s->stride_across, s->pad_left, in->width, out->width);
 }
 
+/* Each has `depth` weights. */
+static inline bool filters_are_valid(kws_bytes_t section, const kws_layer_t *layer, uint32_t count,
+                                     uint32_t depth)
+{
+    if (!kws_between(0, (uint32_t)layer->nudge, INT32_C(1) << 30) ||
+        !kws_holds(section, layer->filters, count, sizeof(kws_filter_t)) ||
+        !kws_holds(section, layer->weights, count, depth)) {
+        return false;
+    }
+    const kws_filter_t *filters = kws_at(section.data, layer->filters);
+    const int32_t most_bias = INT32_MAX - (int32_t)depth * LARGEST_PRODUCT;
+    for (uint32_t i = 0; i < count; i++) {
+        if (filters[i].bias < -most_bias || filters[i].bias > most_bias) return false;
+        if (!scale_is_valid(filters[i].scale, 2, 31)) return false;
+    }
+    return true;
+}
+
 static bool convolution_is_valid(kws_bytes_t section, const kws_layer_t *layer)
 {
     const kws_network_spec_t *spec = section.data;
@@ -52,20 +70,8 @@ static bool convolution_is_valid(kws_bytes_t section, const kws_layer_t *layer)
     if (!sliding_is_valid(layer)) return false;
     if ((uint64_t)area * layer->input.channels > UINT16_MAX) return false;
     const uint32_t depth = area * layer->input.channels, words = (depth + 3) / 4;
-    const uint32_t count = (layer->output.channels + 1) / 2 * 2;
-    if (KWS_SCRATCH_PER_WORD * words > spec->scratch_words ||
-        !kws_between(0, (uint32_t)layer->nudge, INT32_C(1) << 30) ||
-        !kws_holds(section, layer->filters, count, sizeof(kws_filter_t)) ||
-        !kws_holds(section, layer->weights, count, 4 * words)) {
-        return false;
-    }
-    const kws_filter_t *filters = kws_at(spec, layer->filters);
-    const int32_t most_bias = INT32_MAX - (int32_t)(4 * words) * LARGEST_PRODUCT;
-    for (uint32_t i = 0; i < count; i++) {
-        if (filters[i].bias < -most_bias || filters[i].bias > most_bias) return false;
-        if (!scale_is_valid(filters[i].scale, 2, 31)) return false;
-    }
-    return true;
+    return KWS_SCRATCH_PER_WORD * words <= spec->scratch_words &&
+           filters_are_valid(section, layer, (layer->output.channels + 1) / 2 * 2, 4 * words);
 }
 
 static bool kernel_is_valid(kws_bytes_t section, const kws_layer_t *layer)
@@ -82,6 +88,14 @@ static bool kernel_is_valid(kws_bytes_t section, const kws_layer_t *layer)
     case KWS_KERNEL_SOFTMAX:
         return in->channels == size_of(out) && in->channels <= MOST_SOFTMAX_INPUTS &&
                scale_is_valid(layer->input_scale, -31, 0);
+#if KWS_WITH_PHONES
+    case KWS_KERNEL_DEPTHWISE:
+        return in->width == 1 && out->width == 1 && in->channels == out->channels &&
+               in->height + 1 == out->height + layer->sliding.height &&
+               filters_are_valid(section, layer, out->channels, layer->sliding.height);
+    case KWS_KERNEL_COPY:
+        return size_of(in) == size_of(out);
+#endif
     default: /* the pools */
         return in->channels == out->channels && sliding_is_valid(layer);
     }

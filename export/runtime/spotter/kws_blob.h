@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* A model as data: model.bin, or the same bytes in kws_model.c. It is read where it lies.
  *
- * A header is followed by a table of sections: first the features, then one per detector. Numbers
- * are little-endian, everything is aligned to 4 bytes, and offsets count from the start of the
- * part that holds them. Each stage defines its own section, as a kws_..._spec_t, and checks it.
+ * A header is followed by a table of sections: the features, the decider if there is one, and then
+ * one per detector. Numbers are little-endian, everything is aligned to 4 bytes, and offsets count
+ * from the start of the part that holds them. Each stage defines its own section, as a
+ * kws_..._spec_t, and checks it.
  */
 #ifndef KWS_BLOB_H
 #define KWS_BLOB_H
@@ -11,6 +12,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#include "kws_config.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -37,7 +40,8 @@ typedef enum {
     KWS_ERROR_UNSUPPORTED, /* a format, detector or network that this runtime lacks */
     KWS_ERROR_FEATURES,    /* the models have different front ends, so cannot share features */
     KWS_ERROR_ALIGNMENT,   /* a blob is not aligned to 4 bytes, or the memory to 8 */
-    KWS_ERROR_MEMORY       /* less than kws_pipeline_memory_bytes */
+    KWS_ERROR_MEMORY,      /* less than kws_pipeline_memory_bytes, or no room for another keyword */
+    KWS_ERROR_KEYWORD      /* a keyword has no label, or its pronunciation is not phones */
 } kws_error_t;
 
 typedef struct {
@@ -48,7 +52,13 @@ typedef struct {
     uint32_t sections;
 } kws_blob_header_t;
 
-enum { KWS_SECTION_FEATURES = 1, KWS_SECTION_WINDOW_DETECTOR = 2 };
+enum {
+    KWS_SECTION_FEATURES = 1,
+    KWS_SECTION_WINDOW_DETECTOR = 2,
+    KWS_SECTION_DECIDER = 3,
+    KWS_SECTION_TUNABLE_WINDOW = 4,
+    KWS_SECTION_PHONE_DETECTOR = 5
+};
 
 typedef struct {
     uint32_t kind, offset, size;
@@ -60,6 +70,14 @@ kws_error_t kws_blob_check(kws_bytes_t blob);
 
 /* Whether an aligned array of `count` items lies within `part`. */
 bool kws_holds(kws_bytes_t part, uint32_t offset, uint32_t count, uint32_t item_bytes);
+
+/* A string that starts before this offset ends within `part`. */
+static inline size_t kws_text_end(kws_bytes_t part)
+{
+    size_t end = part.size;
+    while (end && ((const char *)part.data)[end - 1]) end--;
+    return end;
+}
 
 static inline bool kws_between(int32_t least, uint32_t value, int32_t most)
 {

@@ -36,15 +36,28 @@ static inline kws_complex_t half_rotated(kws_complex_t z, kws_complex_t twiddle)
     return rotated;
 }
 
+/* By how many bits a frame can be made louder, which lowers the rounding noise as far. The phone
+ * network needs that: its state carries a feature that rounds the other way on for seconds. */
+static inline int spare_bits(const int16_t *samples, uint32_t count)
+{
+    if (!KWS_WITH_PHONES) return 0;
+    int32_t magnitudes = 1;
+    for (uint32_t i = 0; i < count; i++) magnitudes |= samples[i] ^ (samples[i] >> 15);
+    int bits = 0;
+    while (magnitudes << bits < 0x4000) bits++;
+    return bits;
+}
+
 /* Pairs of real samples become complex points, in the order the FFT wants. Full scale is 2^30. */
-static void apply_window(const kws_frontend_spec_t *spec, const int16_t *samples, kws_complex_t *z)
+static void apply_window(const kws_frontend_spec_t *spec, const int16_t *samples, int32_t gain,
+                         kws_complex_t *z)
 {
     const int32_t *hann = kws_at(spec, spec->hann);
     const uint16_t *place = kws_at(spec, spec->bit_reversed);
     for (const int16_t *end = samples + spec->frame_samples; samples != end; samples += 2) {
         kws_complex_t *point = &z[*place++];
-        point->re = half_product(samples[0] * 65536, *hann++);
-        point->im = half_product(samples[1] * 65536, *hann++);
+        point->re = half_product(samples[0] * gain, *hann++);
+        point->im = half_product(samples[1] * gain, *hann++);
     }
 }
 
@@ -92,7 +105,11 @@ static int8_t feature_of(uint64_t power, int32_t offset, const int32_t *octave_s
 
     const uint32_t mantissa = (uint32_t)(power >> 32);
     const int32_t *below = &octave_steps[(mantissa >> 25) & 63];
-    const int32_t between = ((below[1] - below[0]) * (int32_t)((mantissa >> 9) & 0xFFFF)) >> 16;
+    const int32_t along = (int32_t)((mantissa >> 9) & 0xFFFF);
+    int32_t between = ((below[1] - below[0]) * along) >> 16;
+    if (KWS_WITH_PHONES) { /* the logarithm bulges above its chord */
+        between += (between * (0x10000 - along) / (int32_t)(mantissa >> 24) + 0xC000) >> 16;
+    }
     const int32_t level = offset + octave * octave_steps[64] + below[0] + between;
     const int32_t feature = (level + 0x8000) >> 16;
     return (int8_t)(feature < INT8_MIN ? INT8_MIN : feature > INT8_MAX ? INT8_MAX : feature);
@@ -102,7 +119,8 @@ void kws_frontend_encode(const kws_frontend_spec_t *spec, const int16_t *samples
                          kws_complex_t *spectrum, int8_t *features)
 {
     const kws_complex_t *twiddles = kws_at(spec, spec->twiddles);
-    apply_window(spec, samples, spectrum);
+    const int louder = spare_bits(samples, spec->frame_samples);
+    apply_window(spec, samples, INT32_C(65536) << louder, spectrum);
     transform(spectrum, spec->frame_samples / 2, twiddles);
     unpair(spectrum, spec->frame_samples / 2, twiddles);
 
@@ -117,7 +135,7 @@ void kws_frontend_encode(const kws_frontend_spec_t *spec, const int16_t *samples
             power += (uint64_t)((int64_t)re * re);
             power += (uint64_t)((int64_t)im * im);
         }
-        *features++ = feature_of(power, band->offset, spec->octave_steps);
+        *features++ = feature_of(power, band->offset - 2 * louder * spec->octave_steps[64], spec->octave_steps);
     }
 }
 

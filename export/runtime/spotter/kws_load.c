@@ -4,6 +4,8 @@
 
 #include "kws_pipeline.h"
 
+enum { DECIDER = 1, FIRST_DETECTOR = 1 + KWS_WITH_DECIDER }; /* among the sections */
+
 static kws_bytes_t section_of(kws_bytes_t blob, uint32_t index)
 {
     return kws_section_bytes(blob.data, &kws_sections(blob)[index]);
@@ -17,9 +19,14 @@ static kws_error_t check_model(kws_bytes_t blob)
         !kws_frontend_check(section_of(blob, 0))) {
         return KWS_ERROR_DAMAGED;
     }
-    for (uint32_t i = 1; i < kws_section_count(blob) && !error; i++) {
-        if (kws_sections(blob)[i].kind != KWS_SECTION_WINDOW_DETECTOR) return KWS_ERROR_UNSUPPORTED;
-        error = kws_window_detector_check(section_of(blob, i), section_of(blob, 0).data);
+#if KWS_WITH_DECIDER
+    if (kws_sections(blob)[DECIDER].kind != KWS_SECTION_DECIDER) return KWS_ERROR_UNSUPPORTED;
+    if (kws_section_count(blob) == FIRST_DETECTOR || !kws_decider_check(section_of(blob, DECIDER))) {
+        return KWS_ERROR_DAMAGED;
+    }
+#endif
+    for (uint32_t i = FIRST_DETECTOR; i < kws_section_count(blob) && !error; i++) {
+        error = kws_detector_check(kws_sections(blob)[i].kind, section_of(blob, i), section_of(blob, 0).data);
     }
     return error;
 }
@@ -42,14 +49,15 @@ static void place(kws_pipeline_t *p, const kws_bytes_t *blobs, size_t count, kws
 {
     const kws_frontend_spec_t *frontend = section_of(blobs[0], 0).data;
     uint32_t detector_count = 0, history_frames = 0;
-    for (size_t i = 0; i < count; i++) detector_count += kws_section_count(blobs[i]) - 1;
-    kws_window_detector_t *next = kws_take(memory, (uint64_t)detector_count * sizeof *next), unused;
+    for (size_t i = 0; i < count; i++) detector_count += kws_section_count(blobs[i]) - FIRST_DETECTOR;
+    kws_detector_t *next = kws_take(memory, (uint64_t)detector_count * sizeof *next), unused;
     if (p) p->detectors = next, p->detector_count = detector_count;
 
     for (size_t i = 0; i < count; i++) {
-        for (uint32_t section = 1; section < kws_section_count(blobs[i]); section++) {
-            const uint32_t frames = kws_window_detector_place(
-                p ? next++ : &unused, section_of(blobs[i], section).data, frontend, memory);
+        for (uint32_t section = FIRST_DETECTOR; section < kws_section_count(blobs[i]); section++) {
+            const uint32_t frames =
+                kws_detector_place(p ? next++ : &unused, kws_sections(blobs[i])[section].kind,
+                                   section_of(blobs[i], section).data, frontend, memory);
             if (frames > history_frames) history_frames = frames;
         }
     }
@@ -81,9 +89,14 @@ kws_error_t kws_pipeline_load_trusted(kws_pipeline_t *p, const kws_bytes_t *blob
     place(p, blobs, count, &shares);
     p->pace = 0;
     for (uint32_t i = 0; i < p->detector_count; i++) {
-        if (!kws_network_init(&p->detectors[i].network)) return KWS_ERROR_MEMORY;
-        p->pace += kws_window_detector_pace(&p->detectors[i]);
+        if (!kws_network_init(kws_detector_network(&p->detectors[i]))) return KWS_ERROR_MEMORY;
+        p->pace += kws_detector_pace(&p->detectors[i]);
     }
+#if KWS_WITH_DECIDER
+    p->decider.detectors = p->detectors, p->decider.detector_count = p->detector_count;
+    p->decider.step_samples = p->features.spec->step_samples;
+    kws_decider_init(&p->decider, section_of(blobs[0], DECIDER).data);
+#endif
     kws_pipeline_reset(p);
     return KWS_OK;
 }

@@ -4,7 +4,10 @@
 void kws_pipeline_reset(kws_pipeline_t *p)
 {
     kws_features_reset(&p->features);
-    for (uint32_t i = 0; i < p->detector_count; i++) kws_window_detector_reset(&p->detectors[i]);
+    for (uint32_t i = 0; i < p->detector_count; i++) kws_detector_reset(&p->detectors[i]);
+#if KWS_WITH_DECIDER
+    kws_decider_reset(&p->decider);
+#endif
     p->heard_samples = p->events.first = p->events.count = p->owed_steps = p->done_steps = 0;
     p->flushing = false;
 }
@@ -14,40 +17,53 @@ void kws_pipeline_flush(kws_pipeline_t *p)
     p->flushing = true;
 }
 
-/* Whether a window's length of silence has followed the audio. */
-static bool has_finished(const kws_pipeline_t *p, const kws_window_detector_t *d)
+/* Whether its tail of silence has followed the audio. */
+static bool has_finished(const kws_pipeline_t *p, const kws_detector_t *d)
 {
     const kws_frontend_spec_t *spec = p->features.spec;
-    const uint32_t window = (d->spec->window_frames - 1) * spec->step_samples + spec->frame_samples;
-    return d->due_frame * spec->step_samples > p->heard_samples + window;
+    const uint32_t tail = kws_detector_tail_samples(d, spec);
+    return kws_detector_due_frame(d) * spec->step_samples > p->heard_samples + tail;
 }
 
 /* The one whose work lies earliest in the stream, so that events come in the order of the audio. */
-static kws_window_detector_t *next_detector(const kws_pipeline_t *p)
+static kws_detector_t *next_detector(const kws_pipeline_t *p)
 {
-    kws_window_detector_t *next = NULL;
-    for (kws_window_detector_t *d = p->detectors; d != p->detectors + p->detector_count; d++) {
+    kws_detector_t *next = NULL;
+    for (kws_detector_t *d = p->detectors; d != p->detectors + p->detector_count; d++) {
         if (p->flushing && has_finished(p, d)) continue;
-        if (!next || d->due_frame < next->due_frame) next = d;
+        if (!next || kws_detector_due_frame(d) < kws_detector_due_frame(next)) next = d;
     }
     return next;
 }
 
-/* Does one slice. False if there is none, or no room for the event that it might yield. */
-static bool work(kws_pipeline_t *p)
+static void step_detector(kws_pipeline_t *p, kws_detector_t *d)
 {
-    kws_window_detector_t *d = next_detector(p);
-    if (!d || kws_events_full(&p->events)) return false;
-    if (d->due_frame > p->features.frames) {
-        if (p->flushing) kws_features_pad(&p->features);
-        return p->flushing;
-    }
+#if KWS_WITH_DECIDER
+    kws_decider_step_detector(&p->decider, d, &p->features);
+#else
     kws_detection_t detection;
     if (kws_window_detector_step(d, &p->features, &detection)) {
         if (detection.sample > p->heard_samples) detection.sample = p->heard_samples; /* a flush */
         detection.detector = (uint16_t)(d - p->detectors);
         kws_events_put(&p->events, &detection);
     }
+#endif
+}
+
+/* Does one slice. False if there is none, or no room for the event that it might yield. */
+static bool work(kws_pipeline_t *p)
+{
+    kws_detector_t *d = next_detector(p);
+#if KWS_WITH_DECIDER
+    if (kws_events_full(&p->events)) return false;
+    if (kws_decider_step(&p->decider, d, p->heard_samples, &p->events)) return true;
+#endif
+    if (!d || kws_events_full(&p->events)) return false;
+    if (kws_detector_due_frame(d) > p->features.frames) {
+        if (p->flushing) kws_features_pad(&p->features);
+        return p->flushing;
+    }
+    step_detector(p, d);
     return true;
 }
 
@@ -67,7 +83,7 @@ static bool ring_is_full(const kws_pipeline_t *p)
 {
     const uint32_t backlog = kws_backlog_frames(p->features.spec);
     for (uint32_t i = 0; i < p->detector_count; i++) {
-        if (p->features.frames - p->detectors[i].frame >= backlog) return true;
+        if (p->features.frames - kws_detector_frame(&p->detectors[i]) >= backlog) return true;
     }
     return false;
 }

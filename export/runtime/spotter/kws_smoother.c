@@ -7,6 +7,9 @@ static void clear_run(kws_smoother_t *s)
 {
     memset(s->run, 0, (size_t)s->spec->mean_ticks * s->spec->keywords);
     s->held = KWS_NO_KEYWORD;
+#if KWS_WITH_DECIDER
+    s->run_ticks = 0;
+#endif
 }
 
 void kws_smoother_reset(kws_smoother_t *s)
@@ -15,6 +18,16 @@ void kws_smoother_reset(kws_smoother_t *s)
     s->last_tick = s->refractory_until_tick = s->held_until_tick = s->next_row = 0;
     s->fired = KWS_NO_KEYWORD;
 }
+
+#if KWS_WITH_DECIDER
+void kws_smoother_restart(kws_smoother_t *s)
+{
+    const int held = s->held;
+    clear_run(s);
+    s->held = held;
+    s->refractory_until_tick = 0;
+}
+#endif
 
 uint16_t kws_smoother_sum(const kws_smoother_t *s, int keyword)
 {
@@ -33,6 +46,9 @@ int kws_smoother_push(kws_smoother_t *s, uint64_t tick, const uint8_t *scores, b
     s->last_tick = tick;
     memcpy(s->run + s->next_row * spec->keywords, scores, spec->keywords);
     if (++s->next_row == spec->mean_ticks) s->next_row = 0;
+#if KWS_WITH_DECIDER
+    if (s->run_ticks < spec->mean_ticks) s->run_ticks++;
+#endif
     if (tick < s->refractory_until_tick) return KWS_NO_KEYWORD;
 
     int best = 0;

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "kws_config.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -37,9 +39,17 @@ typedef struct {
     uint64_t held_until_tick;
     int fired; /* the last keyword to fire */
     int held;  /* the keyword that fired and has not yet fallen */
+#if KWS_WITH_DECIDER
+    uint32_t run_ticks; /* how many rows the run has */
+#endif
 } kws_smoother_t;
 
 void kws_smoother_reset(kws_smoother_t *smoother);
+
+#if KWS_WITH_DECIDER
+/* Takes candidates afresh, from any tick. The word that last fired still cannot repeat. */
+void kws_smoother_restart(kws_smoother_t *smoother);
+#endif
 
 /* Takes a candidate's scores, and returns the keyword that fires, if one does. */
 int kws_smoother_push(kws_smoother_t *smoother, uint64_t tick, const uint8_t *scores,

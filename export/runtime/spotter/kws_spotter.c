@@ -35,3 +35,27 @@ void kws_flush(kws_spotter_t *s)
 {
     kws_pipeline_flush(&s->pipeline);
 }
+
+#if KWS_WITH_DECIDER
+bool kws_set_sensitivity(kws_spotter_t *s, const char *word, int sensitivity)
+{
+    return kws_pipeline_set_sensitivity(&s->pipeline, word, sensitivity);
+}
+
+bool kws_enable(kws_spotter_t *s, const char *word, bool enabled)
+{
+    return kws_pipeline_enable(&s->pipeline, word, enabled);
+}
+
+bool kws_armed(const kws_spotter_t *s)
+{
+    return kws_pipeline_armed(&s->pipeline);
+}
+#endif
+
+#if KWS_WITH_PHONES
+kws_error_t kws_add_keyword(kws_spotter_t *s, const char *label, const char *phones)
+{
+    return kws_pipeline_add_keyword(&s->pipeline, label, phones);
+}
+#endif

@@ -19,9 +19,8 @@ extern "C" {
 #endif
 
 /* What the exported model needs beside a kws_pipeline_t. */
-#define KWS_MEMORY_BYTES                                             \
-    (KWS_ALIGNED(sizeof(kws_window_detector_t)) + KWS_BUFFER_BYTES + \
-     KWS_ALIGNED(4 * KWS_NETWORK_WORDS))
+#define KWS_MEMORY_BYTES \
+    (KWS_ALIGNED(KWS_DETECTORS_BYTES) + KWS_BUFFER_BYTES + KWS_ALIGNED(4 * KWS_NETWORK_WORDS))
 
 /* Too large for most stacks: make it static. Do not copy or move it after kws_init. */
 typedef struct {
@@ -32,10 +31,12 @@ typedef struct {
 /* The exported model, as in model.bin. */
 extern const uint32_t kws_model_blob[KWS_BLOB_BYTES / 4];
 
-/* Its keywords, then "unknown" and "silence", which are never detected. */
+/* Each detector's keywords in turn. A window model's are followed by "unknown" and "silence", which
+ * are never detected. */
 extern const char *const kws_labels[KWS_LABELS];
 
-/* Starts, or starts again, at sample zero. Only a TensorFlow Lite Micro network can fail. */
+/* Starts, or starts again, at sample zero and as it was exported. Only a TensorFlow Lite Micro
+ * network can fail. */
 bool kws_init(kws_spotter_t *spotter);
 
 /* Checks the exported blob, then each stage. It borrows the spotter: call kws_init afterwards. */
@@ -51,6 +52,22 @@ kws_status_t kws_step(kws_spotter_t *spotter, kws_detection_t *detection);
 
 /* Ends the audio. Step, or listen to no samples, until KWS_IDLE for its last words. */
 void kws_flush(kws_spotter_t *spotter);
+
+#if KWS_WITH_DECIDER
+/* From 0 to 100: of one word, or for NULL of every word that has none of its own. */
+bool kws_set_sensitivity(kws_spotter_t *spotter, const char *word, int sensitivity);
+
+/* Switches a word off, or on again. */
+bool kws_enable(kws_spotter_t *spotter, const char *word, bool enabled);
+
+/* Whether a wake word has armed the other words. */
+bool kws_armed(const kws_spotter_t *spotter);
+#endif
+
+#if KWS_WITH_PHONES
+/* Also listens for `phones`, such as "/HH EY/ /T OW S T ER/". It keeps the pointer `label`. */
+kws_error_t kws_add_keyword(kws_spotter_t *spotter, const char *label, const char *phones);
+#endif
 
 #ifdef __cplusplus
 }

@@ -16,9 +16,7 @@ static bool labels_are_valid(kws_bytes_t section, uint32_t offset, uint32_t coun
 {
     if (!kws_holds(section, offset, count, sizeof(uint32_t))) return false;
     const uint32_t *starts = kws_at(section.data, offset);
-    const char *text = section.data;
-    size_t end = section.size; /* a string that starts before `end` ends in the section */
-    while (end && text[end - 1]) end--;
+    const size_t end = kws_text_end(section);
     for (uint32_t i = 0; i < count; i++) {
         if (starts[i] >= end) return false;
     }
@@ -62,15 +60,18 @@ uint32_t kws_window_detector_place(kws_window_detector_t *d, const kws_window_de
 {
     d->spec = spec;
     d->tick_samples = spec->tick_frames * frontend->step_samples;
-    const uint32_t hop_ticks = ticks_in(spec->hop_samples, d->tick_samples);
+    uint32_t run_ticks = ticks_in(spec->hop_samples, d->tick_samples);
+#if KWS_WITH_DECIDER
+    if (run_ticks < d->least_run_ticks) run_ticks = d->least_run_ticks;
+#endif
     const uint32_t keywords = spec->smoother.keywords;
-    d->scores = kws_take(memory, hop_ticks * keywords);
+    d->scores = kws_take(memory, run_ticks * keywords);
     d->smoother.spec = &spec->smoother;
     d->smoother.thresholds = kws_at(spec, spec->thresholds);
     d->smoother.run = kws_take(memory, spec->smoother.mean_ticks * keywords);
     d->network.spec = kws_at(spec, spec->network.offset);
     d->network.memory = kws_take(memory, kws_network_bytes(d->network.spec));
-    return spec->window_frames + (hop_ticks - 1) * spec->tick_frames;
+    return spec->window_frames + (run_ticks - 1) * spec->tick_frames;
 }
 
 uint32_t kws_window_detector_pace(const kws_window_detector_t *d)
@@ -89,6 +90,13 @@ static void wait_for_ticks_due(kws_window_detector_t *d)
     d->due_frame = d->frame + d->ticks_due * d->spec->tick_frames;
 }
 
+static void move_to_due_tick(kws_window_detector_t *d)
+{
+    d->frame = d->due_frame;
+    d->tick += d->ticks_due;
+    d->hop_phase = (d->hop_phase + d->ticks_due * d->tick_samples) % d->spec->hop_samples;
+}
+
 void kws_window_detector_reset(kws_window_detector_t *d)
 {
     kws_smoother_reset(&d->smoother);
@@ -104,8 +112,16 @@ static void begin_window(kws_window_detector_t *d, const kws_features_t *feature
 {
     const uint32_t frames = d->spec->window_frames;
     int8_t *window = kws_network_begin(&d->network);
-    kws_features_read(features, d->frame - d->candidates * d->spec->tick_frames, frames, window);
+    const uint64_t end = d->frame - d->candidates * d->spec->tick_frames;
+    kws_features_read(features, end, frames, window);
     if (!d->candidates) kws_background_measure(&d->background, window, frames, features->spec->bands);
+#if KWS_WITH_DECIDER
+    /* The network knows words on their own, so a wake word is replaced with silence. */
+    const int64_t early = d->first_frame - ((int64_t)end - frames);
+    if (early > 0) {
+        memset(window, KWS_SILENT_FEATURE, (early < frames ? (size_t)early : frames) * features->spec->bands);
+    }
+#endif
     d->scoring = true;
 }
 
@@ -128,6 +144,9 @@ static void end_window(kws_window_detector_t *d, const kws_features_t *features,
     } else {
         d->scoring = false;
         d->ticks_due = d->candidates ? 1 : ticks_to_next_hop(d);
+#if KWS_WITH_DECIDER
+        if (d->every_tick) d->ticks_due = 1;
+#endif
     }
 }
 
@@ -152,9 +171,7 @@ bool kws_window_detector_step(kws_window_detector_t *d, const kws_features_t *fe
                               kws_detection_t *detection)
 {
     if (!d->scoring && !d->candidates) {
-        d->frame = d->due_frame;
-        d->tick += d->ticks_due;
-        d->hop_phase = (d->hop_phase + d->ticks_due * d->tick_samples) % d->spec->hop_samples;
+        move_to_due_tick(d);
         begin_window(d, features);
     }
     bool detected = false;
@@ -167,3 +184,24 @@ bool kws_window_detector_step(kws_window_detector_t *d, const kws_features_t *fe
     if (!d->scoring && !d->candidates) wait_for_ticks_due(d);
     return detected;
 }
+
+#if KWS_WITH_DECIDER
+void kws_window_detector_skip(kws_window_detector_t *d)
+{
+    move_to_due_tick(d);
+    d->ticks_due = ticks_to_next_hop(d);
+    wait_for_ticks_due(d);
+}
+
+void kws_window_detector_go_back(kws_window_detector_t *d, uint64_t frame, uint32_t ticks)
+{
+    const uint32_t tick_frames = d->spec->tick_frames, hop = d->spec->hop_samples;
+    const uint32_t sooner = d->due_frame > frame ? (uint32_t)(d->due_frame - frame - 1) / tick_frames : 0;
+    const uint32_t forward = d->ticks_due, back = sooner + ticks + 1;
+    d->due_frame -= sooner * tick_frames;
+    d->tick = d->tick + forward - back;
+    d->hop_phase = (d->hop_phase + forward * d->tick_samples + hop - back * d->tick_samples % hop) % hop;
+    d->ticks_due = ticks + 1;
+    kws_smoother_restart(&d->smoother);
+}
+#endif

@@ -42,6 +42,12 @@ typedef struct {
     uint32_t candidates; /* rows of `scores` */
     bool scoring;        /* the network is part way through a window */
     bool in_speech;      /* background speech covers the newest window */
+
+#if KWS_WITH_DECIDER /* kws_tunable_window.c sets these */
+    bool every_tick;          /* is scored, whatever the hop */
+    uint32_t least_run_ticks; /* for which there is room */
+    int64_t first_frame;      /* those before it are replaced with silence */
+#endif
 } kws_window_detector_t;
 
 kws_error_t kws_window_detector_check(kws_bytes_t section, const kws_frontend_spec_t *frontend);
@@ -56,9 +62,24 @@ void kws_window_detector_reset(kws_window_detector_t *detector);
 /* The most steps that a frame can call for, over time: as if every tick were a candidate. */
 uint32_t kws_window_detector_pace(const kws_window_detector_t *detector);
 
+/* A window's length: so much silence must follow the audio for its last word to be decided. */
+static inline uint32_t kws_window_detector_tail_samples(const kws_window_detector_t *detector,
+                                                        const kws_frontend_spec_t *frontend)
+{
+    return (detector->spec->window_frames - 1) * frontend->step_samples + frontend->frame_samples;
+}
+
 /* Does one slice of work. True if it wrote a detection. */
 bool kws_window_detector_step(kws_window_detector_t *detector, const kws_features_t *features,
                               kws_detection_t *detection);
+
+#if KWS_WITH_DECIDER
+/* In place of a step: goes on to the next hop without running the network. */
+void kws_window_detector_skip(kws_window_detector_t *detector);
+
+/* Between steps: is next due at the first tick after `frame`, and may then score so many before. */
+void kws_window_detector_go_back(kws_window_detector_t *detector, uint64_t frame, uint32_t ticks);
+#endif
 
 #ifdef __cplusplus
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-// The operators of this model and no others, so that the linker can drop the rest.
+// The operators of this export and no others, so that the linker can drop the rest.
 #ifndef KWS_RESOLVER_H
 #define KWS_RESOLVER_H
 

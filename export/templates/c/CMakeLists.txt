@@ -2,22 +2,7 @@
 cmake_minimum_required(VERSION 3.16)
 
 set(KWS_SOURCES
-    src/kws_background.c
-    src/kws_blob.c
-    src/kws_combine.c
-    src/kws_convolve.c
-    src/kws_features.c
-    src/kws_frontend.c
-    src/kws_load.c
-    src/kws_model.c
-    src/kws_network.c
-    src/kws_network_check.c
-    src/kws_pipeline.c
-    src/kws_selftest.c
-    src/kws_smoother.c
-    src/kws_softmax.c
-    src/kws_spotter.c
-    src/kws_window_detector.c)
+    @SOURCES@)
 
 if(ESP_PLATFORM)
     idf_component_register(SRCS ${KWS_SOURCES} INCLUDE_DIRS src)

@@ -8,18 +8,7 @@ if(NOT TARGET ${KWS_TFLM_TARGET})
 endif()
 
 add_library(kws_spotter STATIC
-    src/kws_background.c
-    src/kws_blob.c
-    src/kws_features.c
-    src/kws_frontend.c
-    src/kws_load.c
-    src/kws_model.c
-    src/kws_network.cc
-    src/kws_pipeline.c
-    src/kws_selftest.c
-    src/kws_smoother.c
-    src/kws_spotter.c
-    src/kws_window_detector.c)
+    @SOURCES@)
 target_include_directories(kws_spotter PUBLIC src)
 target_compile_features(kws_spotter PRIVATE cxx_std_17)
 target_link_libraries(kws_spotter PRIVATE ${KWS_TFLM_TARGET})

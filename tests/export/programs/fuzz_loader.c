@@ -9,6 +9,7 @@ enum { SAMPLES = 4000, MOST_MEMORY_BYTES = 1 << 20 };
 
 static unsigned long refused, ran, events;
 static int16_t audio[SAMPLES];
+static const char added[] = "added";
 
 static uint32_t below(uint32_t end)
 {
@@ -50,6 +51,7 @@ static void make_checksum_right(uint32_t *words, size_t size)
 static void count_event(const kws_detection_t *found, void *blob)
 {
     const kws_bytes_t *bytes = blob;
+    if (found->label == added) return;
     const size_t start = (size_t)(found->label - (const char *)bytes->data);
     if (start + strlen(found->label) >= bytes->size || found->score > found->full_score) abort();
     events++;
@@ -67,6 +69,12 @@ static void run_if_it_loads(kws_bytes_t blob)
     ASAN_POISON_MEMORY_REGION(memory, bytes); /* kws_take opens each share, and not the gaps */
     if (kws_pipeline_load(&pipeline, &blob, 1, memory, bytes) != KWS_OK) abort();
     kws_pipeline_selftest(&pipeline);
+#if KWS_WITH_PHONES
+    kws_pipeline_add_keyword(&pipeline, added, "/AA AE/ /AH/ /AA/");
+    kws_pipeline_add_keyword(&pipeline, added, "/AH AH/");
+    kws_pipeline_set_sensitivity(&pipeline, NULL, (int)below(101));
+    kws_pipeline_enable(&pipeline, "AAAE AH", below(2));
+#endif
     kws_pipeline_listen(&pipeline, audio, SAMPLES, count_event, &blob);
     kws_pipeline_flush(&pipeline);
     while (kws_pipeline_listen(&pipeline, NULL, 0, count_event, &blob) != KWS_IDLE) continue;

@@ -9,8 +9,16 @@ class MicroOpResolver {};
 
 template <unsigned count>
 struct MicroMutableOpResolver : MicroOpResolver {
-    TfLiteStatus AddAdd(), AddAveragePool2D(), AddConv2D(), AddFullyConnected(), AddMaxPool2D(),
-        AddReshape(), AddSoftmax();
+    TfLiteStatus AddAdd() { return kTfLiteOk; }
+    TfLiteStatus AddAveragePool2D() { return kTfLiteOk; }
+    TfLiteStatus AddConcatenation() { return kTfLiteOk; }
+    TfLiteStatus AddConv2D() { return kTfLiteOk; }
+    TfLiteStatus AddDepthwiseConv2D() { return kTfLiteOk; }
+    TfLiteStatus AddFullyConnected() { return kTfLiteOk; }
+    TfLiteStatus AddMaxPool2D() { return kTfLiteOk; }
+    TfLiteStatus AddReshape() { return kTfLiteOk; }
+    TfLiteStatus AddSoftmax() { return kTfLiteOk; }
+    TfLiteStatus AddStridedSlice() { return kTfLiteOk; }
 };
 
 }  // namespace tflite

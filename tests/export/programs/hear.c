@@ -1,0 +1,19 @@
+/* For Python to call: passes on the label of each word, and returns 0 if the self-test passed. */
+#include "kws_spotter.h"
+
+static kws_spotter_t spotter;
+static void (*on_label)(const char *);
+
+static void pass_on(const kws_detection_t *found, void *context)
+{
+    (void)context;
+    on_label(found->label);
+}
+
+int hear(const int16_t *samples, size_t count, void (*callback)(const char *))
+{
+    if (kws_selftest(&spotter) != KWS_SELFTEST_PASSED || !kws_init(&spotter)) return 1;
+    on_label = callback;
+    kws_listen(&spotter, samples, count, pass_on, NULL);
+    return 0;
+}
