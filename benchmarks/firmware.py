@@ -115,11 +115,12 @@ def report_events(subject: Subject, clips: list[Clip]) -> None:
 
 
 def calls(cost: Cost, paced: Hearing) -> str:
+    delays_s = paced.delays_s or [math.nan]
     return (
         f"  worst call: feed {cost.worst_feed / 1e3:.0f}k, step {cost.worst_step / 1e3:.0f}k, "
         f"listen {paced.cost.worst_feed / 1e3:.0f}k\n"
-        f"  delay added by one kws_listen per block: mean {np.mean(paced.delays_s):.2f} s, "
-        f"at most {max(paced.delays_s, default=math.nan):.2f} s"
+        f"  delay added by one kws_listen per block: mean {np.mean(delays_s):.2f} s, "
+        f"at most {max(delays_s):.2f} s"
     )
 
 
@@ -209,6 +210,7 @@ def report_keywords(name: str, args: argparse.Namespace, folder: Path) -> None:
     slots = [*WordStream(takes)]
     if name == "armed":
         settings = {"model": "tiny", "wake": "computer"}
+        slots = [*WordStream([take for take in takes if take.word == settings["wake"]])]
         words = load_window("tiny").keywords
         spoken = [
             one for one in find_clips(args.data / "speech_commands_test") if one.word in words

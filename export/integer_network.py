@@ -93,7 +93,7 @@ class IntegerNetwork:
         size, (down, across), (top, left, bottom, right) = operator.sliding
         pads = (0, 0), (top, bottom), (left, right), (0, 0)
         padded = np.pad(source, pads, constant_values=operator.inputs[0].zero_point)
-        patches = sliding_window_view(padded, size, axis=(1, 2))[:, ::down, ::across]  # type: ignore[call-overload]
+        patches = sliding_window_view(padded, size, axis=(1, 2))[:, ::down, ::across]
         places = patches.shape[:3]
         if operator.name == "DEPTHWISE_CONV_2D":
             sums = (patches.reshape(*places, *weights.shape) * weights).sum(axis=-1)

@@ -46,8 +46,9 @@ static void keep_detection(const kws_detection_t *detection, void *context)
     kept[kept_count++] = *detection;
 }
 
-static kws_network_t *network(void) { return kws_detector_network(spotter.pipeline.detectors); }
-static kws_window_detector_t *window(void) { return kws_detector_window(spotter.pipeline.detectors); }
+static kws_detector_t *first(void) { return spotter.pipeline.detectors; }
+static kws_network_t *network(void) { return kws_detector_network(first()); }
+static kws_window_detector_t *window(void) { return kws_detector_window(first()); }
 static void listen(void) { kws_listen(&spotter, samples, count, keep_detection, NULL); }
 static void selftest(void) { selftest_result = kws_selftest(&spotter); }
 static void feed(void) { kws_feed(&spotter, samples, count); }
@@ -109,7 +110,7 @@ static void print_scores(FILE *input)
         frames = window()->spec->window_frames, outputs = window()->spec->smoother.keywords + 2u;
     } else {
 #if KWS_WITH_PHONES
-        const kws_phone_detector_spec_t *spec = spotter.pipeline.detectors->as.phones.spec;
+        const kws_phone_detector_spec_t *spec = first()->as.phones.spec;
         frames = spec->block_frames, outputs = (uint32_t)kws_output_bytes(spec);
 #endif
     }

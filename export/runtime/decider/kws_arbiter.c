@@ -72,7 +72,8 @@ static int64_t due_sample(const kws_arbiter_t *a, const kws_sighting_t *sighting
         contested = true;
     }
     if (!contested || word->wakes) return 0;
-    return sighting->end + a->spec->wait_samples + (int64_t)a->spec->wait_samples_per_word * most_words;
+    const int64_t going_on = (int64_t)a->spec->wait_samples_per_word * most_words;
+    return sighting->end + a->spec->wait_samples + going_on;
 }
 
 static bool is_outdone(const kws_arbiter_t *a, const kws_sighting_t *sighting)

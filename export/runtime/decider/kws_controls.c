@@ -23,7 +23,8 @@ kws_error_t kws_pipeline_add_keyword(kws_pipeline_t *p, const char *label, const
     kws_error_t error = KWS_ERROR_MEMORY;
     for (uint32_t i = 0; i < p->detector_count && error == KWS_ERROR_MEMORY; i++) {
         if (p->detectors[i].kind != KWS_SECTION_PHONE_DETECTOR) continue;
-        error = kws_phone_detector_add(&p->detectors[i].as.phones, &p->decider.vocabulary, label, phones);
+        kws_phone_detector_t *detector = &p->detectors[i].as.phones;
+        error = kws_phone_detector_add(detector, &p->decider.vocabulary, label, phones);
     }
     return error;
 }

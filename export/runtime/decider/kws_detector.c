@@ -36,7 +36,8 @@ void kws_detector_load_words(kws_detector_t *d, uint16_t index, kws_vocabulary_t
 
 void kws_detector_reset(kws_detector_t *d)
 {
-    BY_KIND(d->kind, kws_tunable_window_reset(&d->as.window), kws_phone_detector_reset(&d->as.phones));
+    BY_KIND(d->kind, kws_tunable_window_reset(&d->as.window),
+            kws_phone_detector_reset(&d->as.phones));
 }
 
 kws_network_t *kws_detector_network(kws_detector_t *d)
@@ -68,12 +69,14 @@ uint64_t kws_detector_frame(const kws_detector_t *d)
 
 uint64_t kws_detector_due_frame(const kws_detector_t *d)
 {
-    return BY_KIND(d->kind, d->as.window.base.due_frame, kws_phone_detector_due_frame(&d->as.phones));
+    return BY_KIND(d->kind, d->as.window.base.due_frame,
+                   kws_phone_detector_due_frame(&d->as.phones));
 }
 
 void kws_detector_tune(kws_detector_t *d)
 {
-    BY_KIND(d->kind, kws_tunable_window_tune(&d->as.window), kws_phone_detector_tune(&d->as.phones));
+    BY_KIND(d->kind, kws_tunable_window_tune(&d->as.window),
+            kws_phone_detector_tune(&d->as.phones));
 }
 
 void kws_detector_listen_from(kws_detector_t *d, int64_t start, uint64_t frame)

@@ -91,8 +91,8 @@ void kws_tunable_window_listen_from(kws_tunable_window_t *w, int64_t start, uint
 /* The quietest near the wake word's end: its tail would hide a command, as would a cut. */
 static int64_t gap_frame(kws_tunable_window_t *w, const kws_features_t *features)
 {
-    const int64_t newest = (int64_t)w->base.due_frame;
-    const int64_t first = larger(w->wake_end_frame + w->spec->gap_frames[0], newest - w->history_frames);
+    const int64_t newest = (int64_t)w->base.due_frame, oldest = newest - w->history_frames;
+    const int64_t first = larger(w->wake_end_frame + w->spec->gap_frames[0], oldest);
     const int64_t end = smaller(w->wake_end_frame + w->spec->gap_frames[1], newest);
     int8_t *bands = kws_network_begin(&w->base.network); /* which is idle */
     int64_t quietest = w->wake_end_frame;

@@ -85,8 +85,10 @@ kws_kernel_t kws_depthwise, kws_copy;
 #endif
 
 /* For a shift of 2 or more. With a nudge of 2^30, this is TFLite's two roundings,
- * kws_shift_down(kws_multiply(sum, multiplier), shift), in one product. */
-static inline int8_t kws_requantize(int32_t sum, kws_scale_t scale, int32_t nudge, int32_t zero_point)
+ * kws_shift_down(kws_multiply(sum, multiplier), shift), in one product. With none, it
+ * rounds once, as the phone network needs. */
+static inline int8_t kws_requantize(int32_t sum, kws_scale_t scale, int32_t nudge,
+                                    int32_t zero_point)
 {
     const int32_t sign = sum >> 31;
     const int64_t wide = (int64_t)sum * scale.multiplier + ((nudge ^ sign) - sign);

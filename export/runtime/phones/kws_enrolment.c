@@ -13,11 +13,12 @@ bool kws_enrolment_check(kws_bytes_t part, const kws_frame_costs_spec_t *costs)
     if (part.size < sizeof *spec || spec->neighbours > MOST_NEIGHBOURS) return false;
     const uint32_t phones = costs->phones, pairs = (phones + 1) * (phones + 1);
     const uint32_t row_bytes = costs->embedding * (uint32_t)sizeof(int16_t);
+    const uint32_t context_rows = spec->neighbours * (phones + 1) + KWS_POSITIONS;
     return kws_cost_is_valid(spec->least_limit) &&
            kws_holds(part, spec->distances, spec->neighbours, 1) &&
            kws_holds(part, spec->names, phones, KWS_PHONE_NAME_BYTES) &&
            kws_holds(part, spec->means, phones, row_bytes) &&
-           kws_holds(part, spec->contexts, spec->neighbours * (phones + 1) + KWS_POSITIONS, row_bytes) &&
+           kws_holds(part, spec->contexts, context_rows, row_bytes) &&
            kws_holds(part, spec->pair_weights, pairs, sizeof(kws_cost_t)) &&
            kws_holds(part, spec->trigram_weights, pairs, phones);
 }
@@ -79,7 +80,8 @@ static bool starts_word(const kws_template_t *said, uint32_t index)
 }
 
 /* How far its neighbours and its position move one value of a phone's embedding. */
-static int32_t contrast(kws_enrolment_t e, const kws_template_t *said, uint32_t index, uint32_t value)
+static int32_t contrast(kws_enrolment_t e, const kws_template_t *said, uint32_t index,
+                        uint32_t value)
 {
     const int8_t *distances = kws_at(e.spec, e.spec->distances);
     const int16_t *rows = kws_at(e.spec, e.spec->contexts);
@@ -140,7 +142,8 @@ static kws_cost_t make_filter(kws_enrolment_t e, const kws_template_t *said, uin
         along += weights[value] * part;
     }
     const kws_cost_t charge = in_nats(e, along);
-    terms->bias = clipped(in_nats(e, at_mean) + kws_weighed(charge, e.spec->free_share), KWS_UNREACHED);
+    const int64_t bias = in_nats(e, at_mean) + kws_weighed(charge, e.spec->free_share);
+    terms->bias = clipped(bias, KWS_UNREACHED);
     return charge;
 }
 
@@ -164,7 +167,8 @@ kws_cost_t kws_enrol(kws_enrolment_t e, const kws_template_t *said, kws_phone_te
     int64_t limit = length->limit + order_term(e, said, (int32_t)said->count);
     int64_t word_limit = spec->word_cost;
     for (uint32_t i = said->count; i--;) {
-        const kws_cost_t charge = make_filter(e, said, i, gain, &terms[i], weights + i * e.costs->embedding);
+        int8_t *row = weights + i * e.costs->embedding;
+        const kws_cost_t charge = make_filter(e, said, i, gain, &terms[i], row);
         limit += order_term(e, said, (int32_t)i) + kws_weighed(charge, length->charge_weight);
         if (i == 0) limit += kws_weighed(charge, spec->first_charge_weight);
         if (i == said->count - 1) limit += kws_weighed(charge, spec->last_charge_weight);

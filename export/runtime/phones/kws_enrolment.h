@@ -33,7 +33,7 @@ typedef struct {
     uint32_t neighbours;
     /* Offsets of arrays. */
     uint32_t distances;       /* int8_t[neighbours], of the phones that move a phone's embedding */
-    uint32_t names;           /* char[phones][KWS_PHONE_NAME_BYTES], in capitals, padded with zeros */
+    uint32_t names;           /* char[phones][KWS_PHONE_NAME_BYTES], capitals and then zeros */
     uint32_t means;           /* int16_t[phones][embedding], Q7 */
     uint32_t contexts;        /* int16_t[neighbours * (phones + 1) + KWS_POSITIONS][embedding], Q7 */
     uint32_t pair_weights;    /* kws_cost_t[phones + 1][phones + 1] */

@@ -77,7 +77,8 @@ static void step_network(kws_phone_detector_t *d, const kws_features_t *features
     const int8_t *logits = kws_network_outputs(&d->network);
     const int8_t *embeddings = logits + kws_state_offset(spec) + spec->state_bytes;
     for (uint32_t row = 0; row < rows; row++) {
-        kws_frame_costs_put(&d->costs, d->made_blocks * rows + row, logits + row * spec->costs.logits,
+        kws_frame_costs_put(&d->costs, d->made_blocks * rows + row,
+                            logits + row * spec->costs.logits,
                             embeddings + row * spec->costs.embedding);
     }
     d->made_blocks++;

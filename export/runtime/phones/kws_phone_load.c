@@ -65,12 +65,13 @@ static bool keywords_are_valid(kws_bytes_t section)
     return true;
 }
 
-static bool enrolment_are_valid(kws_bytes_t section)
+static bool enrolment_is_valid(kws_bytes_t section)
 {
     const kws_phone_detector_spec_t *spec = section.data;
+    const kws_cost_t most_per_phone = KWS_LARGEST_COST / KWS_MOST_PHONES;
     if (!spec->spare_chains) return !spec->spare_phones;
     return spec->spare_chains <= MOST_CHAINS && spec->spare_phones <= MOST_CHAINS &&
-           kws_between(0, (uint32_t)spec->armed_leniency_per_phone, KWS_LARGEST_COST / KWS_MOST_PHONES) &&
+           kws_between(0, (uint32_t)spec->armed_leniency_per_phone, most_per_phone) &&
            kws_holds(section, spec->enrolment.offset, spec->enrolment.size, 1) &&
            kws_enrolment_check(kws_section_bytes(spec, &spec->enrolment), &spec->costs);
 }
@@ -82,13 +83,14 @@ kws_error_t kws_phone_detector_check(kws_bytes_t section, const kws_frontend_spe
     if (section.size < sizeof *spec || !kws_frame_costs_check(&spec->costs) ||
         !kws_search_check(&spec->search) || !timing_is_valid(spec, frontend) ||
         !costs_are_valid(spec->leniencies, KWS_MOST_SENSITIVE + 1) || !keywords_are_valid(section) ||
-        !enrolment_are_valid(section) || !kws_holds(section, spec->silent_state, spec->state_bytes, 1) ||
+        !enrolment_is_valid(section) ||
+        !kws_holds(section, spec->silent_state, spec->state_bytes, 1) ||
         !kws_holds(section, spec->network.offset, spec->network.size, 1)) {
         return KWS_ERROR_DAMAGED;
     }
     const kws_bytes_t network = kws_section_bytes(spec, &spec->network);
-    const kws_error_t error =
-        kws_network_check(spec->network.kind, network, spec->block_frames * frontend->bands, kws_state_offset(spec));
+    const uint32_t inputs = spec->block_frames * frontend->bands, logits = kws_state_offset(spec);
+    const kws_error_t error = kws_network_check(spec->network.kind, network, inputs, logits);
     if (error) return error;
     return kws_network_keeps(network.data, kws_output_bytes(spec)) ? KWS_OK : KWS_ERROR_DAMAGED;
 }
@@ -134,7 +136,8 @@ void kws_phone_detector_load_words(kws_phone_detector_t *d, uint16_t index,
     d->spare.used = 0;
     d->word_count = spec->keywords;
     kws_vocabulary_load(vocabulary, index, d->words, spec, spec->words, spec->keywords);
-    memcpy(d->armed_leniencies, kws_at(spec, spec->armed_leniencies), spec->keywords * sizeof(kws_cost_t));
+    memcpy(d->armed_leniencies, kws_at(spec, spec->armed_leniencies),
+           spec->keywords * sizeof(kws_cost_t));
 
     const kws_chain_spec_t *chain = kws_at(spec, spec->chain_specs);
     kws_paths_t *paths = d->paths;
@@ -190,7 +193,8 @@ kws_error_t kws_phone_detector_add(kws_phone_detector_t *d, kws_vocabulary_t *vo
     const uint32_t first = d->spare.used;
     kws_phone_terms_t *terms = d->spare.terms + first;
     int8_t *weights = d->spare.weights + first * spec->costs.embedding;
-    const kws_template_t said = {terms, weights, memcpy(d->spare.phones + first, numbers, count), count};
+    const kws_template_t said = {terms, weights, d->spare.phones + first, count};
+    memcpy(d->spare.phones + first, numbers, count);
     d->spare.used += count;
 
     kws_chain_t *added = &search->chains[search->chain_count++];

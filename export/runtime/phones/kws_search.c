@@ -94,7 +94,8 @@ uint16_t kws_search_score(const kws_search_spec_t *spec, kws_cost_t cost, uint32
     const uint32_t per_phone = cost > 0 ? (uint32_t)cost / phones : 0;
     uint32_t score = per_phone >> KWS_SCORE_BITS ? 0 : KWS_FULL_MATCH;
     for (int bit = 0; bit < KWS_SCORE_BITS; bit++) {
-        if (per_phone >> bit & 1) score = (score * spec->score_factors[bit] + KWS_FULL_MATCH / 2) / KWS_FULL_MATCH;
+        if (!(per_phone >> bit & 1)) continue;
+        score = (score * spec->score_factors[bit] + KWS_FULL_MATCH / 2) / KWS_FULL_MATCH;
     }
     return (uint16_t)score;
 }
@@ -104,7 +105,8 @@ static bool matches(kws_search_t *s, const kws_chain_t *chain, kws_match_t *matc
 {
     const kws_template_t *said = &chain->said;
     const uint64_t unspent = s->frames - s->spent;
-    const uint32_t frames = unspent < s->spec->longest_frames ? (uint32_t)unspent : s->spec->longest_frames;
+    const uint32_t longest = s->spec->longest_frames;
+    const uint32_t frames = unspent < longest ? (uint32_t)unspent : longest;
     const kws_cost_t limit = limit_of(s, chain, s->leniency);
     if (!kws_align(&s->alignment, said, s->costs, s->frames, frames, limit)) return false;
     const kws_cost_t cost = s->alignment.cost;

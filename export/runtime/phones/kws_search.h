@@ -26,7 +26,7 @@ typedef struct {
     int32_t wait_frames_per_nat; /* Q16 */
     uint16_t most_doubt_frames, weak_wait_frames, longest_wait_frames, padding;
     int32_t strictest_share;                /* Q16, of a limit that is left at any leniency */
-    uint16_t score_factors[KWS_SCORE_BITS]; /* of KWS_FULL_MATCH, for each bit of the cost per phone */
+    uint16_t score_factors[KWS_SCORE_BITS]; /* of KWS_FULL_MATCH, by bit of the cost per phone */
 } kws_search_spec_t;
 
 /* A template, and the paths through it. */

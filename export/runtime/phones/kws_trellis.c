@@ -20,8 +20,10 @@ static kws_cost_t phone_cost(const kws_template_t *said, uint32_t index, const k
                              const kws_frame_costs_spec_t *spec)
 {
     const int8_t *embedding = kws_frame_embedding(frame), *logits = embedding + spec->embedding;
-    const int64_t likeness = dot(said->weights + index * spec->embedding, embedding, spec->embedding);
-    int64_t cost = frame->likeliest - logits[kws_phone_number(said->phones[index])] * spec->logit_step;
+    const int8_t *weights = said->weights + index * spec->embedding;
+    const int64_t likeness = dot(weights, embedding, spec->embedding);
+    const int8_t logit = logits[kws_phone_number(said->phones[index])];
+    int64_t cost = frame->likeliest - logit * spec->logit_step;
     if (index == 0) cost += frame->starts;
     if (index == said->count - 1) cost += frame->ends;
     cost += said->terms[index].bias - (likeness * spec->filter_step >> 16);
@@ -30,7 +32,8 @@ static kws_cost_t phone_cost(const kws_template_t *said, uint32_t index, const k
 
 void kws_trellis_reset(const kws_template_t *said, kws_paths_t *paths)
 {
-    for (uint32_t i = 0; i < said->count; i++) paths[i] = (kws_paths_t){KWS_UNREACHED, KWS_UNREACHED};
+    const kws_paths_t none = {KWS_UNREACHED, KWS_UNREACHED};
+    for (uint32_t i = 0; i < said->count; i++) paths[i] = none;
 }
 
 kws_moves_t kws_trellis_advance(const kws_template_t *said, kws_paths_t *paths,
@@ -55,8 +58,8 @@ kws_moves_t kws_trellis_advance(const kws_template_t *said, kws_paths_t *paths,
 }
 
 /* Follows the moves back from the last phone in the last frame. */
-static void trace_back(kws_alignment_t *a, const kws_template_t *said, const kws_frame_costs_t *costs,
-                       uint64_t first, uint32_t frames)
+static void trace_back(kws_alignment_t *a, const kws_template_t *said,
+                       const kws_frame_costs_t *costs, uint64_t first, uint32_t frames)
 {
     uint64_t bit = 1;
     for (uint32_t i = 1; i < said->count; i++) bit <<= 1;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* What the pipeline needs of a detector. This runtime has one kind, and reports all that it finds. */
+/* What the pipeline needs of a detector. This runtime has one kind, and reports all it finds. */
 #ifndef KWS_DETECTOR_H
 #define KWS_DETECTOR_H
 

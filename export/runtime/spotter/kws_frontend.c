@@ -135,7 +135,8 @@ void kws_frontend_encode(const kws_frontend_spec_t *spec, const int16_t *samples
             power += (uint64_t)((int64_t)re * re);
             power += (uint64_t)((int64_t)im * im);
         }
-        *features++ = feature_of(power, band->offset - 2 * louder * spec->octave_steps[64], spec->octave_steps);
+        const int32_t offset = band->offset - 2 * louder * spec->octave_steps[64];
+        *features++ = feature_of(power, offset, spec->octave_steps);
     }
 }
 

@@ -26,7 +26,8 @@ static kws_error_t check_model(kws_bytes_t blob)
     }
 #endif
     for (uint32_t i = FIRST_DETECTOR; i < kws_section_count(blob) && !error; i++) {
-        error = kws_detector_check(kws_sections(blob)[i].kind, section_of(blob, i), section_of(blob, 0).data);
+        error = kws_detector_check(kws_sections(blob)[i].kind, section_of(blob, i),
+                                   section_of(blob, 0).data);
     }
     return error;
 }
@@ -49,7 +50,9 @@ static void place(kws_pipeline_t *p, const kws_bytes_t *blobs, size_t count, kws
 {
     const kws_frontend_spec_t *frontend = section_of(blobs[0], 0).data;
     uint32_t detector_count = 0, history_frames = 0;
-    for (size_t i = 0; i < count; i++) detector_count += kws_section_count(blobs[i]) - FIRST_DETECTOR;
+    for (size_t i = 0; i < count; i++) {
+        detector_count += kws_section_count(blobs[i]) - FIRST_DETECTOR;
+    }
     kws_detector_t *next = kws_take(memory, (uint64_t)detector_count * sizeof *next), unused;
     if (p) p->detectors = next, p->detector_count = detector_count;
 

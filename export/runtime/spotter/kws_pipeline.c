@@ -36,20 +36,6 @@ static kws_detector_t *next_detector(const kws_pipeline_t *p)
     return next;
 }
 
-static void step_detector(kws_pipeline_t *p, kws_detector_t *d)
-{
-#if KWS_WITH_DECIDER
-    kws_decider_step_detector(&p->decider, d, &p->features);
-#else
-    kws_detection_t detection;
-    if (kws_window_detector_step(d, &p->features, &detection)) {
-        if (detection.sample > p->heard_samples) detection.sample = p->heard_samples; /* a flush */
-        detection.detector = (uint16_t)(d - p->detectors);
-        kws_events_put(&p->events, &detection);
-    }
-#endif
-}
-
 /* Does one slice. False if there is none, or no room for the event that it might yield. */
 static bool work(kws_pipeline_t *p)
 {
@@ -63,7 +49,16 @@ static bool work(kws_pipeline_t *p)
         if (p->flushing) kws_features_pad(&p->features);
         return p->flushing;
     }
-    step_detector(p, d);
+#if KWS_WITH_DECIDER
+    kws_decider_step_detector(&p->decider, d, &p->features);
+#else
+    kws_detection_t detection;
+    if (kws_window_detector_step(d, &p->features, &detection)) {
+        if (detection.sample > p->heard_samples) detection.sample = p->heard_samples; /* a flush */
+        detection.detector = (uint16_t)(d - p->detectors);
+        kws_events_put(&p->events, &detection);
+    }
+#endif
     return true;
 }
 

@@ -110,7 +110,8 @@ bool kws_pipeline_armed(const kws_pipeline_t *pipeline);
  * "/HH EY/ /T OW S T ER/". A label that the phone detector has gets one more pronunciation. A new
  * one should be in lower case, and must stay where it is, unchanged. The error is KWS_ERROR_KEYWORD,
  * or KWS_ERROR_MEMORY once the export's spare phones are used up. */
-kws_error_t kws_pipeline_add_keyword(kws_pipeline_t *pipeline, const char *label, const char *phones);
+kws_error_t kws_pipeline_add_keyword(kws_pipeline_t *pipeline, const char *label,
+                                     const char *phones);
 #endif
 
 #ifdef __cplusplus

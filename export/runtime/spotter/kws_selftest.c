@@ -91,9 +91,8 @@ static bool search_is_right(kws_phone_detector_t *d)
         kws_frame_costs_put(&d->costs, frame, outputs, outputs + spec->costs.logits);
     }
     kws_alignment_t *path = &d->search.alignment;
-    if (!kws_align(path, said, &d->costs, spec->known_frames, spec->known_frames, KWS_LARGEST_LIMIT)) {
-        return false;
-    }
+    const uint32_t frames = spec->known_frames;
+    if (!kws_align(path, said, &d->costs, frames, frames, KWS_LARGEST_LIMIT)) return false;
     int64_t cost_error = -(int64_t)spec->known_cost;
     for (uint32_t i = 0; i < said->count; i++) cost_error += path->phone_costs[i];
     const int64_t score = kws_search_score(&spec->search, path->cost, said->count);
@@ -110,8 +109,9 @@ static kws_selftest_t first_wrong_stage(kws_pipeline_t *p)
         const uint32_t bands = p->features.spec->bands;
 #if KWS_WITH_PHONES
         if (p->detectors[i].kind == KWS_SECTION_PHONE_DETECTOR) {
-            if (!phone_network_is_right(&p->detectors[i].as.phones, bands)) return KWS_SELFTEST_NETWORK;
-            if (!search_is_right(&p->detectors[i].as.phones)) return KWS_SELFTEST_SEARCH;
+            kws_phone_detector_t *phones = &p->detectors[i].as.phones;
+            if (!phone_network_is_right(phones, bands)) return KWS_SELFTEST_NETWORK;
+            if (!search_is_right(phones)) return KWS_SELFTEST_SEARCH;
             continue;
         }
 #endif

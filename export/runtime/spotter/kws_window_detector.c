@@ -118,9 +118,8 @@ static void begin_window(kws_window_detector_t *d, const kws_features_t *feature
 #if KWS_WITH_DECIDER
     /* The network knows words on their own, so a wake word is replaced with silence. */
     const int64_t early = d->first_frame - ((int64_t)end - frames);
-    if (early > 0) {
-        memset(window, KWS_SILENT_FEATURE, (early < frames ? (size_t)early : frames) * features->spec->bands);
-    }
+    const size_t silenced = early < 0 ? 0 : early < frames ? (size_t)early : frames;
+    memset(window, KWS_SILENT_FEATURE, silenced * features->spec->bands);
 #endif
     d->scoring = true;
 }
@@ -196,11 +195,13 @@ void kws_window_detector_skip(kws_window_detector_t *d)
 void kws_window_detector_go_back(kws_window_detector_t *d, uint64_t frame, uint32_t ticks)
 {
     const uint32_t tick_frames = d->spec->tick_frames, hop = d->spec->hop_samples;
-    const uint32_t sooner = d->due_frame > frame ? (uint32_t)(d->due_frame - frame - 1) / tick_frames : 0;
+    const uint32_t spare_frames = d->due_frame > frame ? (uint32_t)(d->due_frame - frame - 1) : 0;
+    const uint32_t sooner = spare_frames / tick_frames;
     const uint32_t forward = d->ticks_due, back = sooner + ticks + 1;
+    const uint32_t due_phase = d->hop_phase + forward * d->tick_samples;
     d->due_frame -= sooner * tick_frames;
     d->tick = d->tick + forward - back;
-    d->hop_phase = (d->hop_phase + forward * d->tick_samples + hop - back * d->tick_samples % hop) % hop;
+    d->hop_phase = (due_phase + hop - back * d->tick_samples % hop) % hop;
     d->ticks_due = ticks + 1;
     kws_smoother_restart(&d->smoother);
 }

@@ -8,7 +8,8 @@
 void kws_copy(const kws_layer_t *layer, const kws_slice_t *slice)
 {
     const uint32_t channels = layer->output.channels, skipped = slice->first * channels;
-    memcpy(slice->arena + layer->output.offset + skipped, slice->arena + layer->input.offset + skipped,
+    int8_t *arena = slice->arena + skipped;
+    memcpy(arena + layer->output.offset, arena + layer->input.offset,
            (slice->end - slice->first) * channels);
 }
 
@@ -24,7 +25,9 @@ void kws_depthwise(const kws_layer_t *layer, const kws_slice_t *slice)
         const int8_t *weights = kws_at(slice->spec, layer->weights);
         for (uint32_t channel = 0; channel < channels; channel++) {
             int32_t sum = filters[channel].bias;
-            for (uint32_t tap = 0; tap < taps; tap++) sum += *weights++ * frames[tap * channels + channel];
+            for (uint32_t tap = 0; tap < taps; tap++) {
+                sum += *weights++ * frames[tap * channels + channel];
+            }
             *out++ = kws_requantize(sum, filters[channel].scale, nudge, zero_point);
         }
     }

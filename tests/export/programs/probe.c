@@ -95,7 +95,8 @@ static void obey(const char *command)
         catch_up();
     } else if (!strcmp(command, "sensitivity")) {
         const char *word = field();
-        printf("result\t%d\n", kws_pipeline_set_sensitivity(&pipeline, *word == '*' ? NULL : word, number()));
+        if (*word == '*') word = NULL;
+        printf("result\t%d\n", kws_pipeline_set_sensitivity(&pipeline, word, number()));
     } else if (!strcmp(command, "enable")) {
         const char *word = field();
         printf("result\t%d\n", kws_pipeline_enable(&pipeline, word, number()));
@@ -126,7 +127,8 @@ int main(int argc, char **argv)
     printf("loaded\t%d\n", (int)error);
     if (error) return 0;
     if (kws_pipeline_selftest(&pipeline) != KWS_SELFTEST_PASSED) abort();
-    for (char *line = script, *next; fgets(line, (int)(script + sizeof script - line), stdin); line = next) {
+    const char *const end = script + sizeof script;
+    for (char *line = script, *next; fgets(line, (int)(end - line), stdin); line = next) {
         next = line + strlen(line) + 1;
         obey(strtok(line, "\t\n"));
     }
