@@ -1,6 +1,7 @@
 """An int8 network behind one call, in LiteRT or ONNX Runtime."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeAlias
 
 import numpy as np
@@ -78,20 +79,26 @@ class _WindowNetwork(Runtime):
         return scores
 
 
-def open_network(model: WindowModel, backend: str = "litert") -> Network:
-    """Load the network and run it once, so that a broken one fails now, not at the first word."""
-    content = model.tflite if checked_backend(backend) == "litert" else model.onnx
+@contextmanager
+def refusing_damage(name: str) -> Iterator[None]:
     try:
-        network = _WindowNetwork(backend, content)
-        scores = network(np.full(model.window_shape, SILENT_FEATURE, np.int8))
+        yield
     except ImportError:
         raise
     except Exception as error:  # each runtime has error classes of its own
         reason = " ".join(str(error).split())
         raise KwsError(
-            f"the model's network is damaged or does not match its front end ({reason}): "
-            "copy or train it again"
+            f"the model's {name} is damaged or does not match its front end ({reason}): "
+            "copy or make it again"
         ) from error
+
+
+def open_network(model: WindowModel, backend: str = "litert") -> Network:
+    """Load the network and run it once, so that a broken one fails now, not at the first word."""
+    content = model.tflite if checked_backend(backend) == "litert" else model.onnx
+    with refusing_damage("network"):
+        network = _WindowNetwork(backend, content)
+        scores = network(np.full(model.window_shape, SILENT_FEATURE, np.int8))
     if scores.shape != (len(model.labels),) or scores.dtype != np.int8:
         raise KwsError("the model's network does not match its labels: copy or train it again")
     return network

@@ -12,6 +12,7 @@ from kws.evaluation.measure import Evaluation
 from kws.evaluation.page import Html, beside, section, tag
 from kws.evaluation.settings import Settings
 from kws.evaluation.summary import HEADINGS, Metric
+from kws.labels import OTHER_WORDS
 
 _WORST = 10
 
@@ -27,7 +28,7 @@ def _lead(settings: Settings) -> str:
     hop = f"a hop of {settings.hop_s:g} s and " if settings.window_hop_s else ""
     if isinstance(settings.sensitivity, Mapping):
         each = ", ".join(
-            f"{value:g}" if word == "*" else f"{value:g} for {word}"
+            f"{value:g}" if word == OTHER_WORDS else f"{value:g} for {word}"
             for word, value in settings.sensitivity.items()
         )
     else:

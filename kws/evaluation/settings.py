@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from kws.labels import OTHER_WORDS
 from kws.model import Model
 from kws.smoothing import DEFAULT_SENSITIVITY
 from kws.spotter import Spotter
@@ -31,8 +32,10 @@ class Settings:
         models = [Model.load(name) for name in model or ([] if keywords else ["default"])]
         if hop is None and len(models) == 1 and not keywords and models[0].window:
             hop = models[0].window.hop_s
-        by_word = {"*": DEFAULT_SENSITIVITY, **sensitivity}
-        return cls(models, keywords, hop, by_word if len(by_word) > 1 else by_word["*"], backend)
+        by_word = {OTHER_WORDS: DEFAULT_SENSITIVITY, **sensitivity}
+        return cls(
+            models, keywords, hop, by_word if len(by_word) > 1 else by_word[OTHER_WORDS], backend
+        )
 
     @property
     def only_model(self) -> Model | None:

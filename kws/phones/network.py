@@ -7,8 +7,7 @@ import numpy as np
 
 from kws.arrays import Features, Floats
 from kws.atomic import replacing
-from kws.backends import BACKENDS, Int8Tensors, Runtime, checked_backend
-from kws.errors import KwsError
+from kws.backends import BACKENDS, Int8Tensors, Runtime, checked_backend, refusing_damage
 from kws.frontend import SILENT_FEATURE, FrontEnd
 from kws.phones.inventory import EMBEDDING, OUTPUTS
 from kws.shipped import SHIPPED
@@ -99,18 +98,10 @@ def _open(model: PhoneModel, backend: str) -> Runtime:
     silence = np.full((1, BLOCK_FRAMES, model.frontend.bands, 1), SILENT_FEATURE, np.int8)
     frames = 1, BLOCK_FRAMES // STRIDE, 1
     shapes = [(*frames, OUTPUTS), *(one.shape for one in model.silent_state), (*frames, EMBEDDING)]
-    try:
+    with refusing_damage("phone network"):
         runtime = Runtime(backend, content)
         outputs = runtime.run([silence, *model.silent_state])
         int8 = all(one.dtype == np.int8 for one in outputs)
         if not int8 or [one.shape for one in outputs] != shapes:
             raise ValueError("it has other outputs")
-    except ImportError:
-        raise
-    except Exception as error:  # each runtime has error classes of its own
-        reason = " ".join(str(error).split())
-        raise KwsError(
-            f"the model's phone network is damaged or does not fit ({reason}): "
-            "copy or learn it again"
-        ) from error
     return runtime
