@@ -23,7 +23,7 @@ CONTEXT_ROWS = len(CONTEXT) * (EDGE + 1) + POSITIONS
 TYPED_STRENGTH, LEARNED_STRENGTH = 0.55, 0.75
 FREE_SHARE = 0.8  # a frame that is this far from its phone's mean to the word's sound costs nothing
 # A word's limit: these, and a share of what its filter charges the same phones in other words.
-WORD_COST, WORD_COST_PER_PHONE, WORD_FILTER_SHARE = 5.0, 1.0, 0.4
+WORD_COST, WORD_COST_PER_PHONE, WORD_FILTER_SHARE = 1.5, 2.4, 0.4
 
 
 def context_rows(labels: Indices) -> Indices:

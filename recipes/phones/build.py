@@ -31,7 +31,7 @@ from recipes.phones.transcribe import transcribe
 
 _PHRASES = 6000  # to synthesize, and again to fit thresholds on
 _SPELLING_EPOCHS = 4
-_STEPS = 27_000
+_STEPS = 46_500
 
 
 def _cmudict() -> Path:

@@ -25,9 +25,9 @@ Chain: TypeAlias = tuple[Pronunciation, Filter]
 
 _SECOND_FRAMES = 25
 _CLOSEST = 64  # matches kept of each phrase
-_FITTED = slice(1, 6)  # their mean is the fit's target: the very closest is a matter of luck
+_FITTED = slice(1, 12)  # their mean is the fit's target: the very closest is a matter of luck
 _PHONE_COUNTS = range(3, 19)
-_PAIR_PENALTY = 8
+_PAIR_PENALTY = 15
 _LEARNED_SHARE = 0.25  # of the phrases
 _PRIOR_COUNT = 20  # of the shorter n-gram, in each longer one
 _SAFETY = 0.8  # a keyword has more pronunciations than the one that is tried here
