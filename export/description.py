@@ -57,6 +57,8 @@ def _manifest(job: Job, target: str, bundle: Bundle) -> str:
         "labels": [*map(_shown, job.parts[0].labels)],
         "words": job.words.labels,
         "wake": {"words": job.words.wake_words, "seconds": job.wake_seconds},
+        "provenance": next(iter(job.lineup.provenances), {}),  # unless a window has its own
+        "learned_provenance": job.lineup.provenances,
         "footprint": asdict(bundle.footprint),
         "frontend": {
             "rate_hz": RATE_HZ,

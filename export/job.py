@@ -152,6 +152,7 @@ class Job:
 
     @property
     def credits(self) -> list[str]:
-        trained = (line for one in self.windows for line in one.model.provenance.get("credits", []))
+        provenances = [*(one.provenance for one in self.lineup.windows), *self.lineup.provenances]
+        trained = (line for one in provenances for line in one.get("credits", []))
         heard = (line for part in self.phones for line in part.model.credits)
         return [*dict.fromkeys([*trained, *heard])]

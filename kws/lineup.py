@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from kws.backends import open_network
 from kws.detectors.base import Detector
@@ -30,6 +30,7 @@ class Lineup:
     groups: "list[KeywordGroup]"  # one for each phone network
     labels: list[str]
     wake_words: list[str]
+    provenances: list[dict[str, Any]]  # of the learned words, by model
 
     def detectors(self, hop_s: float | None, backend: str) -> list[Detector]:
         """The windows come first."""
@@ -69,7 +70,8 @@ def line_up(
             kept.update(typed_labels)
         labels = [label for label in labels if label in kept or label in wake_words]
     groups = _groups(models, typed, labels, backend) if learned or typed else []
-    return Lineup([*_windows(models, labels)], groups, labels, wake_words)
+    provenances = [model.provenance for model in models if model.learned]
+    return Lineup([*_windows(models, labels)], groups, labels, wake_words, provenances)
 
 
 def _texts(words: Words) -> list[str]:

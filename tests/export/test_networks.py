@@ -141,6 +141,14 @@ def test_credits_and_provenance_travel_with_the_model(tmp_path):
     assert json.loads((tmp_path / "model.json").read_text())["provenance"] == provenance
 
 
+def test_so_do_those_of_learned_words_and_their_network(tmp_path):
+    model = learned_model("hey toaster")
+    export(job_of(model), "tflite", tmp_path)
+    readme = (tmp_path / "README.md").read_text("utf-8")
+    assert all(f"- {line}" in readme for line in ["Recorded at home", *model.phones.credits])
+    assert json.loads((tmp_path / "model.json").read_text())["provenance"] == model.provenance
+
+
 def test_mistakes_are_refused_and_write_nothing(tmp_path):
     model = load_window("tiny")
     Model(replace(model, tflite=model.tflite[:2000])).save(tmp_path / "cut.kws")
