@@ -6,6 +6,12 @@ from pathlib import Path
 
 from kws.cli import options
 
+_FOLDERS = {
+    "music": "music to play under the commands, and alone",
+    "sounds": "other sounds, on which nothing should fire",
+    "other-words": "words that should not fire, each file or sub-folder named for what it says",
+}
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path, metavar="DATA", help="a folder with one folder per word")
@@ -13,6 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_speech(parser)
     options.add_noise(parser)
     options.add_rooms(parser)
+    for name, text in _FOLDERS.items():
+        parser.add_argument(f"--{name}", type=Path, metavar="DIR", help=text)
     parser.add_argument(
         "--split",
         choices=("test", "validation"),
@@ -40,7 +48,8 @@ def run(args: argparse.Namespace) -> None:
     arguments = options.spotter_arguments(args)
     settings = Settings.load(**arguments)
     folders = args.data, args.speech, args.noise, args.rooms
-    evaluation = evaluate(settings, EvaluationSet.find(*folders, args.split, settings))
+    more = {"music": args.music, "sounds": args.sounds, "other_words": args.other_words}
+    evaluation = evaluate(settings, EvaluationSet.find(*folders, args.split, settings, **more))
     print(json.dumps(summary.as_json(evaluation)) if args.json else summary.as_text(evaluation))
     if args.report:
         names = [Path(name).name for name in arguments["model"]] + list(settings.keywords)

@@ -21,6 +21,7 @@ _FRAME_SAMPLES = RATE_HZ // 20
 _MARGIN_SAMPLES = RATE_HZ // 20  # keeps the faint edges of a word, and is too short for a pause
 _FADE_SAMPLES = RATE_HZ // 200
 _LEAST_SPEECH_SAMPLES = 10 * RATE_HZ
+_ATTACHED_S = 0.3, 0.4
 
 
 def as_recorded(clip: Floats, rng: np.random.Generator) -> Parts:
@@ -44,10 +45,11 @@ class SpeechAround:
     def mid_sentence(self, clip: Floats, rng: np.random.Generator) -> Parts:
         return self._excerpt(2, rng, leads=True), _word(clip), self._excerpt(1.5, rng, leads=False)
 
-    def word_attached(self, clip: Floats, rng: np.random.Generator) -> Parts:
-        leads = bool(rng.integers(2))
-        word, other = _word(clip), self._excerpt(rng.uniform(0.3, 0.4), rng, leads=leads)
-        return (other, word, _NOTHING) if leads else (_NOTHING, word, other)
+    def word_before(self, clip: Floats, rng: np.random.Generator) -> Parts:
+        return self._excerpt(rng.uniform(*_ATTACHED_S), rng, leads=True), _word(clip), _NOTHING
+
+    def word_after(self, clip: Floats, rng: np.random.Generator) -> Parts:
+        return _NOTHING, _word(clip), self._excerpt(rng.uniform(*_ATTACHED_S), rng, leads=False)
 
     def after_sentence(self, clip: Floats, rng: np.random.Generator) -> Parts:
         return np.pad(self._excerpt(4, rng, leads=True), (0, RATE_HZ)), _word(clip), _NOTHING
@@ -66,11 +68,17 @@ def _word(clip: Floats) -> Floats:
     return _cut(clip[max(0, start - _MARGIN_SAMPLES) : end + _MARGIN_SAMPLES])
 
 
+def faded(samples: Floats) -> Floats:
+    """So that its ends do not click."""
+    centred: Floats = samples - samples.mean()
+    ramp = np.arange(1, min(_FADE_SAMPLES, len(samples)) + 1, dtype=np.float32) / _FADE_SAMPLES
+    centred[: len(ramp)] *= ramp
+    centred[-len(ramp) :] *= ramp[::-1]
+    return centred
+
+
 def _cut(samples: Floats) -> Floats:
-    """Levelled, and faded so that its ends do not click."""
-    ramp = np.arange(1, len(samples) + 1, dtype=np.float32) / _FADE_SAMPLES
-    faded = (samples - samples.mean()) * np.minimum(ramp, ramp[::-1]).clip(max=1)
-    return levelled(faded).clip(-1, 1)
+    return levelled(faded(samples)).clip(-1, 1)
 
 
 @cache

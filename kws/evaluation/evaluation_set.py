@@ -1,6 +1,7 @@
 """The audio that a spotter is tried on."""
 
 import logging
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -15,20 +16,24 @@ from kws.data.segments import Segment
 from kws.errors import KwsError
 from kws.evaluation.settings import Settings
 from kws.frontend import RATE_HZ
+from kws.labels import UNKNOWN, normal_word
+from kws.word_folders import word_of
 
 log = logging.getLogger(__name__)
 
-_MOST_HELD_SAMPLES = 20 * 60 * RATE_HZ  # of noise
+_MOST_HELD_SAMPLES = 20 * 60 * RATE_HZ  # of noise, and of music
 _SPOKEN_MARKS, _APOSTROPHES = "&%@#", "'\u2019"
 
 
 @dataclass(frozen=True)
 class EvaluationSet:
     clips: list[Clip]
+    other_words: list[Clip]  # besides those among `clips`
     speech: list[Path]
-    noises: list[Floats]
+    noises: list[Floats]  # a sample, as is `music`
+    music: list[Floats]
     rooms: list[Floats]
-    noise_files: list[Path]  # all that can be read, where `noises` is a sample
+    played_alone: dict[str, list[Path]]  # all the files of "noise", "music" and "sounds", if given
 
     @classmethod
     def find(
@@ -39,27 +44,49 @@ class EvaluationSet:
         rooms: Path | None = None,
         split: str = TEST,
         settings: Settings | None = None,
+        *,
+        music: Path | None = None,
+        sounds: Path | None = None,
+        other_words: Path | None = None,
     ) -> "EvaluationSet":
         """Each folder's `split` part if it is split or trained a model, and otherwise all of it."""
         clips = _held_out(data, split, settings)
+        others = named_clips(other_words, split) if other_words else []
         speech_files = corpus.part_of(speech, split) if speech else []
-        noises, noise_files = _sounds(noise, split)
-        return cls(clips, speech_files, noises, _sounds(rooms, split)[0], noise_files)
+        sound_files = corpus.part_of(sounds, split) if sounds else []
+        (noises, noise_files), (songs, music_files) = _sounds(noise, split), _sounds(music, split)
+        alone = {"noise": noise_files, "music": music_files, "sounds": sound_files}
+        alone = {kind: files for kind, files in alone.items() if files}
+        return cls(clips, others, speech_files, noises, songs, _sounds(rooms, split)[0], alone)
 
     def running_speech(self) -> Iterator[Floats]:
         """Every file, as one stream, a block at a time."""
         return (block for _, block in self.speech_blocks())
 
     def speech_blocks(self) -> Iterator[tuple[Path, Floats]]:
-        return file_blocks(self.speech)
+        """For passes after the first, which has named the files that cannot be read."""
+        return file_blocks(self.speech, logging.DEBUG)
 
 
-def file_blocks(paths: Iterable[Path]) -> Iterator[tuple[Path, Floats]]:
+def named_clips(folder: Path, split: str) -> list[Clip]:
+    """Each says what its sub-folder is named, or else what it is named itself, less any number."""
+
+    def word(path: Path) -> str:
+        if path.parent not in (folder, folder / split):
+            return word_of(path.parent)
+        return normal_word(re.sub(r"(?<=\D)[-_ ]\d+$", "", path.stem)) or UNKNOWN
+
+    return [Clip(path, word(path), path.stem) for path in corpus.part_of(folder, split)]
+
+
+def file_blocks(
+    paths: Iterable[Path], level: int = logging.WARNING
+) -> Iterator[tuple[Path, Floats]]:
     for path in paths:
         try:
             yield from ((path, block) for block in stream_file(path))
         except (KwsError, OSError) as error:
-            log.warning("skipped: %s", error)
+            log.log(level, "skipped: %s", error)
 
 
 def sampled(
@@ -82,10 +109,10 @@ def relabelled(clips: Sequence[Clip], labels: Sequence[str]) -> list[Clip]:
     """A folder counts for the label that has its words, whatever punctuation is between them."""
     labels_by_words: dict[tuple[str, ...], list[str]] = {}
     for label in labels:
-        labels_by_words.setdefault(_words(label), []).append(label)
+        labels_by_words.setdefault(words_of(label), []).append(label)
     names = {}
     for word in {clip.word for clip in clips} - set(labels):
-        names[word], *others = labels_by_words.get(_words(word), [word])
+        names[word], *others = labels_by_words.get(words_of(word), [word])
         if others:
             raise KwsError(
                 f"the folder {word!r} may be {names[word]!r} or {others[0]!r}: "
@@ -94,7 +121,7 @@ def relabelled(clips: Sequence[Clip], labels: Sequence[str]) -> list[Clip]:
     return [replace(clip, word=names.get(clip.word, clip.word)) for clip in clips]
 
 
-def _words(name: str) -> tuple[str, ...]:
+def words_of(name: str) -> tuple[str, ...]:
     def separates(character: str) -> bool:
         return unicodedata.category(character)[0] == "P" and character not in _SPOKEN_MARKS
 

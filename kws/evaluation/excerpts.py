@@ -35,8 +35,9 @@ def worst(evaluation: Evaluation, count: int) -> Iterator[Excerpt]:
         samples = read_file(clip.path)
         samples = fit_clip(samples, min(len(samples), _EXCERPT_SAMPLES))
         yield Excerpt(f"{clip.path.parent.name}/{clip.path.name}", truth, label, score, samples)
-    surest = sorted(evaluation.false_accepts, key=lambda event: -event.score)[:count]
-    yield from leading_up_to(surest, evaluation.evaluation_set.speech_blocks())
+    if speech := evaluation.false_accepts.get("speech"):
+        surest = sorted(speech.events, key=lambda event: -event.score)[:count]
+        yield from leading_up_to(surest, evaluation.evaluation_set.speech_blocks())
 
 
 def leading_up_to(

@@ -53,7 +53,7 @@ def _headlines(evaluation: Evaluation) -> Html:
 
 def _trade_off(evaluation: Evaluation) -> Html:
     title = "Misses against false accepts"
-    if not evaluation.speech_hours:
+    if not (speech := evaluation.false_accepts.get("speech")):
         return section(title, "Not measured: give running speech with --speech.")
     points = sweeps.by_sensitivity(evaluation)
     chosen = sweeps.as_evaluated(evaluation)
@@ -84,7 +84,7 @@ def _trade_off(evaluation: Evaluation) -> Html:
     ]
     return section(
         title,
-        f"{len(evaluation.commands):,} commands and {evaluation.speech_hours:.2f} hours of running "
+        f"{len(evaluation.commands):,} commands and {speech.hours:.2f} hours of running "
         "speech, at each sensitivity. The red point is the one reported above.",
         beside(
             chart("Commands missed", "false accepts an hour", "", draw, "y"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from kws.spotter import Spotter
 
 GRACE_S = 1.25  # after a clip's end, within which its label counts as caught
 _ENERGY_SAMPLES = RATE_HZ // 100
+
+# Each spotter's detections, and the hours of audio.
+Heard: TypeAlias = tuple[list[list[Detection]], float]
 
 
 @dataclass(frozen=True)
@@ -73,11 +77,34 @@ def word_end(samples: Floats) -> int:
 
 def listen(spotter: Spotter, audio: Iterable[Floats]) -> tuple[list[Detection], float]:
     """Every detection, and the hours of audio."""
-    detections, samples = [], 0
+    (detections,), hours = listen_all([spotter], audio)
+    return detections, hours
+
+
+def listen_all(spotters: Sequence[Spotter], audio: Iterable[Floats]) -> Heard:
+    """The spotters take turns at each block, so the audio is made once and never held."""
+    heard: list[list[Detection]] = [[] for _ in spotters]
+    samples = 0
     for block in audio:
-        detections += spotter.feed(block)
+        for spotter, detections in zip(spotters, heard, strict=True):
+            detections += spotter.feed(block)
         samples += len(block)
-    return detections + spotter.flush(), samples / RATE_HZ / 3600
+    for spotter, detections in zip(spotters, heard, strict=True):
+        detections += spotter.flush()
+    return heard, samples / RATE_HZ / 3600
+
+
+def listen_apart(spotters: Sequence[Spotter], pieces: Iterable[Floats]) -> Heard:
+    """As `listen_all`, with the same times, but each piece is heard afresh, out of silence."""
+    heard: list[list[Detection]] = [[] for _ in spotters]
+    rng, samples = np.random.default_rng(0), 0
+    for piece in pieces:
+        lead = RATE_HZ // 2 + int(rng.integers(RATE_HZ // 2))  # at any phase to the hop
+        found, _ = listen_all(spotters, [np.pad(piece, (lead, 0))])
+        for detections, own in zip(heard, found, strict=True):
+            detections += [replace(one, time=one.time + (samples - lead) / RATE_HZ) for one in own]
+        samples += len(piece)
+    return heard, samples / RATE_HZ / 3600
 
 
 def match(spoken: list[Spoken], detections: Sequence[Detection]) -> Outcome:
@@ -96,29 +123,6 @@ def match(spoken: list[Spoken], detections: Sequence[Detection]) -> Outcome:
         else:
             extras += 1
     return Outcome(spoken, delays_s, extras)
-
-
-def recall(spotter: Spotter, stream: WordStream) -> Outcome:
-    detections, _ = listen(spotter, stream)
-    return match(stream.spoken, detections)
-
-
-def recall_apart(spotter: Spotter, stream: WordStream, seed: int = 0) -> Outcome:
-    """As `recall`, but each word is heard afresh: the speech around one cannot deafen the next."""
-    rng, position, detections = np.random.default_rng(seed), 0, []
-    for slot in stream:
-        phase = int(rng.integers(RATE_HZ // 2))  # to the hop
-        found, _ = listen(spotter, [np.pad(slot, (phase, 0))])
-        detections += [replace(one, time=one.time + (position - phase) / RATE_HZ) for one in found]
-        position += len(slot)
-    return match(stream.spoken, detections)
-
-
-def words_that_fire(spotter: Spotter, stream: WordStream) -> int:
-    """How many of the stream's words are followed by any event before the next one starts."""
-    detections, _ = listen(spotter, stream)
-    starts_s = [word.start_s for word in stream.spoken[1:]]
-    return len(set(np.searchsorted(starts_s, [found.time for found in detections], "right")))
 
 
 def sample(clips: Sequence[Clip], most: int, seed: int = 0) -> list[Clip]:

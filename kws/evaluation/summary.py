@@ -6,21 +6,21 @@ from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from kws.data.corpus import Clip
+from kws.evaluation import false_accepts, scenes
 from kws.evaluation.estimates import Estimate, middle, rate, share
-from kws.evaluation.measure import LOW_GAIN_DB, NOISY_SNR_DB, SPEECH_SNR_DB, Evaluation
+from kws.evaluation.false_accepts import FalseAccepts
+from kws.evaluation.measure import Evaluation, Guess
+from kws.evaluation.other_words import Offender
 from kws.evaluation.streams import Outcome
 
-_CONDITIONS = {
-    "low_gain": f"recall at {LOW_GAIN_DB} dB gain",
-    "clipped": "recall when clipped",
-    "noisy": f"recall in noise at {NOISY_SNR_DB} dB",
-    "room": "recall in rooms",
-    "over_talk": f"recall over speech at {SPEECH_SNR_DB} dB",
-    "mid_sentence": "recall mid-sentence",
-    "word_attached": "recall with a word attached",
-    "after_sentence": "recall after a sentence",
+_EVENT_KEYS = {
+    "speech": "false_accepts_per_hour",
+    "remarks": "remark_false_accepts_per_hour",
+    "noise": "sound_events_per_hour",
+    "music": "music_events_per_hour",
+    "sounds": "other_sound_events_per_hour",
 }
-_PER_HOUR = "{:.2f}", "{:,} in {:.2f} h"
+_OFFENDERS = 10
 HEADINGS = ("measure", "value", "95% interval", "count")
 
 
@@ -37,8 +37,8 @@ class Metric(NamedTuple):
         return [self.title, show(found.value), interval, count]
 
 
-def recall_of(outcome: Outcome) -> Estimate:
-    return share(len(outcome.caught), len(outcome.spoken))
+def recall_of(*outcomes: Outcome) -> Estimate:
+    return share(sum(len(one.caught) for one in outcomes), sum(len(one.spoken) for one in outcomes))
 
 
 def recall_by(outcome: Outcome, key: Callable[[Clip], str]) -> dict[str, Estimate]:
@@ -48,26 +48,47 @@ def recall_by(outcome: Outcome, key: Callable[[Clip], str]) -> dict[str, Estimat
     return {name: share(sum(each), len(each)) for name, each in sorted(caught.items())}
 
 
+def accuracy(guesses: Sequence[Guess]) -> Metric:
+    right = sum(guess.label == guess.truth for guess in guesses)
+    return Metric("clip accuracy", share(right, len(guesses)), "{:.2%}")
+
+
+def extras(outcome: Outcome) -> Metric:
+    return Metric(
+        "extras", rate(outcome.extras, len(outcome.spoken)), "{:.2%}", "{:,} in {:,} words"
+    )
+
+
+def delay(outcome: Outcome) -> Metric:
+    return Metric("median delay", middle(outcome.caught, len(outcome.spoken)), "{:.2f} s")
+
+
+def hourly(kind: str, found: FalseAccepts) -> Metric:
+    return Metric(false_accepts.TITLES[kind], found.per_hour, "{:.2f}", "{:,} in {:.2f} h")
+
+
+def offence(offender: Offender) -> Metric:
+    return Metric(f"{offender.word} heard as {offender.label}", offender.fired)
+
+
 def headlines(evaluation: Evaluation) -> Iterator[tuple[str, Metric]]:
     """Each figure that could be measured, after its name in JSON."""
-    guesses, quiet = evaluation.guesses, evaluation.quiet
-    if guesses:
-        right = sum(guess.label == guess.truth for guess in guesses)
-        yield "clip_accuracy", Metric("clip accuracy", share(right, len(guesses)), "{:.2%}")
+    quiet = evaluation.quiet
+    if evaluation.guesses:
+        yield "clip_accuracy", accuracy(evaluation.guesses)
     yield "recall", Metric("recall", recall_of(quiet))
-    extras = rate(quiet.extras, len(quiet.spoken))
-    yield "extras", Metric("extras", extras, "{:.2%}", "{:,} in {:,} words")
-    if per_hour := evaluation.false_accept_rate:
-        yield "false_accepts_per_hour", Metric("false accepts an hour", per_hour, *_PER_HOUR)
+    yield "extras", extras(quiet)
     if quiet.caught:
-        delay = middle(quiet.caught, len(quiet.spoken))
-        yield "median_delay_s", Metric("median delay", delay, "{:.2f} s")
+        yield "median_delay_s", delay(quiet)
+    for kind, found in evaluation.false_accepts.items():
+        yield _EVENT_KEYS[kind], hourly(kind, found)
+    if evaluation.other_words.clips:
+        yield "other_words", Metric("other words that fire", evaluation.other_words.share)
     for name, outcome in evaluation.harder.items():
-        yield f"recall_{name}", Metric(_CONDITIONS[name], recall_of(outcome))
-    if fired := evaluation.other_words:
-        yield "other_words", Metric("other words that fire", fired)
-    if per_hour := evaluation.sound_events:
-        yield "sound_events_per_hour", Metric("events an hour on sounds", per_hour, *_PER_HOUR)
+        yield f"recall_{name}", Metric(scenes.TITLES[name], recall_of(outcome))
+        if name == "word_after":
+            either = recall_of(evaluation.harder["word_before"], outcome)
+            yield "recall_word_attached", Metric("recall with a word attached", either)
 
 
 def by_command(evaluation: Evaluation) -> list[Metric]:
@@ -84,12 +105,17 @@ def as_json(evaluation: Evaluation) -> dict[str, Any]:
         "backend": settings.backend,
         **{name: asdict(metric.estimate) for name, metric in headlines(evaluation)},
         "recall_by_command": {one.title: asdict(one.estimate) for one in by_command(evaluation)},
+        "other_words_by_word": {
+            word: {"label": label, **asdict(fired)}
+            for word, label, fired in evaluation.other_words.offenders()
+        },
     }
 
 
 def as_text(evaluation: Evaluation) -> str:
     metrics = [metric for _, metric in headlines(evaluation)]
     metrics += [one._replace(title=f"recall of {one.title}") for one in by_command(evaluation)]
+    metrics += map(offence, evaluation.other_words.offenders()[:_OFFENDERS])
     return aligned([HEADINGS, *(metric.cells() for metric in metrics)])
 
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from kws.evaluation import conditions, streams
 from kws.evaluation.estimates import Estimate, rate
-from kws.evaluation.measure import NOISY_SNR_DB, Evaluation
+from kws.evaluation.measure import Evaluation
 from kws.evaluation.replay import trace_scores
+from kws.evaluation.scenes import NOISY_SNR_DB, Scene
 from kws.evaluation.streams import WordStream
 from kws.evaluation.summary import recall_of
 from kws.window_model import WindowModel
@@ -34,7 +35,7 @@ def by_sensitivity(evaluation: Evaluation) -> dict[float, OperatingPoint]:
 
 
 def as_evaluated(evaluation: Evaluation) -> OperatingPoint:
-    per_hour = rate(len(evaluation.false_accepts), evaluation.speech_hours)
+    per_hour = evaluation.false_accepts["speech"].per_hour
     return OperatingPoint(recall_of(evaluation.quiet), per_hour)
 
 
@@ -43,7 +44,7 @@ def _streamed(evaluation: Evaluation, sensitivity: float) -> OperatingPoint:
         return as_evaluated(evaluation)
     log.info("streaming at a sensitivity of %g", sensitivity)
     spotter = replace(evaluation.settings, sensitivity=sensitivity).spotter
-    outcome = streams.recall(spotter, WordStream(evaluation.commands))
+    (outcome,) = Scene().recall([spotter], evaluation.commands)
     events, hours = streams.listen(spotter, evaluation.evaluation_set.running_speech())
     return OperatingPoint(recall_of(outcome), rate(len(events), hours))
 
@@ -53,7 +54,7 @@ def _replayed(
 ) -> dict[float, OperatingPoint]:
     """The audio is scanned once, and only the smoothing is run again."""
     log.info("replaying at other sensitivities")
-    settings = evaluation.settings
+    settings, hours = evaluation.settings, evaluation.false_accepts["speech"].hours
     stream = WordStream(evaluation.commands)
     words, speech = (
         trace_scores(model, audio, settings.hop_s or model.hop_s, settings.backend)
@@ -64,7 +65,7 @@ def _replayed(
         smoothing = model.smoothing.at_sensitivity(sensitivity)
         outcome = streams.match(stream.spoken, words.detections(model.keywords, smoothing))
         events = len(speech.detections(model.keywords, smoothing))
-        return OperatingPoint(recall_of(outcome), rate(events, evaluation.speech_hours))
+        return OperatingPoint(recall_of(outcome), rate(events, hours))
 
     return {value: at(value) for value in sensitivities}
 
@@ -77,6 +78,6 @@ def by_noise_level(evaluation: Evaluation) -> dict[int, Estimate]:
         if snr_db == NOISY_SNR_DB:
             return recall_of(evaluation.harder["noisy"])
         condition = conditions.noisy(evaluation.evaluation_set.noises, snr_db)
-        return recall_of(streams.recall(spotter, WordStream(evaluation.commands, condition)))
+        return recall_of(*Scene(condition).recall([spotter], evaluation.commands))
 
     return {snr_db: at(snr_db) for snr_db in _SNRS_DB}

@@ -91,7 +91,7 @@ def test_replay_equals_the_spotter_at_each_sensitivity(evaluation):
     points = sweeps.by_sensitivity(evaluation)
     strict = evaluate(replace(evaluation.settings, sensitivity=0), evaluation.evaluation_set)
     for run in (evaluation, strict):
-        expected = summary.recall_of(run.quiet), run.false_accept_rate
+        expected = summary.recall_of(run.quiet), run.false_accepts["speech"].per_hour
         assert points[run.settings.sensitivity] == expected
 
 
@@ -186,7 +186,7 @@ def test_the_report_stands_alone_and_keeps_names_as_text(evaluation, tmp_path):
     assert len([ElementTree.fromstring(svg) for svg in embedded(page, "image/svg+xml")]) == 4
     wrong = sum(guess.label != guess.truth for guess in evaluation.guesses)
     sounds = [soundfile.read(io.BytesIO(wave))[0] for wave in embedded(page, "audio/wav")]
-    assert len(sounds) == wrong + len(evaluation.false_accepts)
+    assert len(sounds) == wrong + len(evaluation.false_accepts["speech"].events)
     assert sounds[-1].any()
 
 

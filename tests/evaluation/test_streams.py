@@ -9,7 +9,8 @@ from kws import Spotter
 from kws.data.corpus import Clip
 from kws.evaluation import conditions, contexts
 from kws.evaluation.excerpts import leading_up_to
-from kws.evaluation.streams import Spoken, WordStream, match, recall_apart
+from kws.evaluation.scenes import Scene
+from kws.evaluation.streams import Spoken, WordStream, match
 from kws.events import Detection
 
 YES = Spoken(Clip(Path("yes.wav"), "yes", "ann"), start_s=2.0, end_s=3.0, word_end_s=2.75)
@@ -59,7 +60,6 @@ def test_a_word_is_trimmed_and_meets_speech_of_its_own_level_with_no_pause():
     rng, spoken = np.random.default_rng(0), say("hey toaster")
     clip = np.pad(spoken / 30, RATE_HZ) + rng.normal(0, 1e-5, len(spoken) + 2 * RATE_HZ)
     around = contexts.SpeechAround([np.pad(say("the weather is fine today"), RATE_HZ // 2)])
-    sides = set()
     for _ in range(10):
         lead, word, trail = around.mid_sentence(clip, rng)
         assert (len(lead), len(trail)) == (2 * RATE_HZ, 1.5 * RATE_HZ)
@@ -67,21 +67,21 @@ def test_a_word_is_trimmed_and_meets_speech_of_its_own_level_with_no_pause():
         assert [*map(loudest_power, (lead, word, trail))] == pytest.approx([0.01] * 3, rel=0.02)
         assert min(lead[-800:].var(), trail[:800].var()) > 1e-3
 
-        lead, _, trail = around.word_attached(clip, rng)
-        assert 0.3 <= max(len(lead), len(trail)) / RATE_HZ <= 0.4
-        sides.add((len(lead) > 0, len(trail) > 0))
+        for context, side in ((around.word_before, 0), (around.word_after, 2)):
+            parts = context(clip, rng)
+            assert 0.3 <= len(parts[side]) / RATE_HZ <= 0.4
+            assert len(parts[2 - side]) == 0
 
         lead, _, trail = around.after_sentence(clip, rng)
         assert (len(np.trim_zeros(lead)), len(lead), len(trail)) == (4 * RATE_HZ, 5 * RATE_HZ, 0)
-    assert sides == {(True, False), (False, True)}
 
 
 def test_words_heard_apart_keep_their_place_in_the_stream(tmp_path):
     soundfile.write(tmp_path / "take.wav", say("hey toaster"), RATE_HZ)
     clips = [Clip(tmp_path / "take.wav", "hey toaster", "ann")] * 5
     around = contexts.SpeechAround([say("the weather is fine today")])
-    stream = WordStream(clips, context=around.after_sentence)
-    outcome = recall_apart(Spotter(keywords="hey toaster"), stream)
+    scene = Scene(context=around.after_sentence, apart=True)
+    (outcome,) = scene.recall([Spotter(keywords="hey toaster")], clips)
     assert (len(outcome.caught), outcome.extras) == (5, 0)
     assert all(-0.3 < delay_s < 0.8 for delay_s in outcome.caught)
 

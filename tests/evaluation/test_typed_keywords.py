@@ -45,7 +45,7 @@ def test_typed_keywords_have_every_measure_of_a_stream_and_a_report(folders, tmp
     assert figures["sensitivity"] == 0.5
     assert list(figures["recall_by_command"]) == ["smart mirror", "hey, toaster!"]
     assert counts(figures["recall_by_command"]["hey, toaster!"]) == (2, 2)
-    for context in ("mid_sentence", "word_attached", "after_sentence"):
+    for context in ("mid_sentence", "word_before", "word_after", "after_sentence"):
         assert (
             0 < figures[f"recall_{context}"]["count"] <= figures[f"recall_{context}"]["total"] == 4
         )
