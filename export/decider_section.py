@@ -14,8 +14,8 @@ SENSITIVITIES = [percent / 100 for percent in range(101)]  # that firmware can c
 def decider_section(job: Job) -> Section:
     content = struct.pack(
         "<4I",
-        samples(arbiter._WAIT_S),
-        samples(arbiter._WAIT_S_PER_WORD),
+        samples(arbiter.WAIT_S),
+        samples(arbiter.WAIT_S_PER_WORD),
         max(1, samples(job.wake_seconds)),
         _percent(job.words.sensitivity()),
     )

@@ -42,7 +42,7 @@ def phone_section(job: Job, part: PhonePart, network: Section, stand_in: Run) ->
     armed_nats = phones.armed_nats(keywords)
     known_frames, known_cost, known_score = known_path(part)
 
-    packer = Packer(f"4I2i{_COSTS.size}s{_SEARCH.size}s{len(SENSITIVITIES)}i3I2Ii2H3Ii4I3I3I")
+    packer = Packer(f"4I2i{_COSTS.size}s{_SEARCH.size}s{len(SENSITIVITIES)}i3I2Ii4H3Ii4I3I3I")
     words, labels = add_words(packer, job, part.labels)
     content = packer.pack(
         BLOCK_FRAMES,
@@ -62,6 +62,8 @@ def phone_section(job: Job, part: PhonePart, network: Section, stand_in: Run) ->
         q16(phones.ARMED_NATS_PER_PHONE),
         search.WAIT_FRAMES,
         search.PREFIX_WAIT_FRAMES,
+        search.RIVAL_WAIT_FRAMES,
+        search.MOST_RIVAL_WAIT_FRAMES,
         known_checksum(stand_in, part),
         known_frames,
         round(known_score * _FULL_MATCH),

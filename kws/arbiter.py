@@ -7,8 +7,8 @@ from typing import NamedTuple
 from kws.events import Detection, Sighting
 from kws.vocabulary import label_words
 
-_WAIT_S = 0.6  # after a word's end, by when the other detectors have decided on it
-_WAIT_S_PER_WORD = 0.5  # by which another detector's phrase goes on from it
+WAIT_S = 0.6  # after a word's end, by when the other detectors have decided on it
+WAIT_S_PER_WORD = 0.5  # by which another detector's phrase goes on from it
 _REMEMBERED = 8
 
 
@@ -96,7 +96,7 @@ class Arbiter:
         if not stronger:
             return 0
         words = max(_words_after(label, other) or 0 for other in stronger)
-        return sighting.end + _WAIT_S + _WAIT_S_PER_WORD * words
+        return sighting.end + WAIT_S + WAIT_S_PER_WORD * words
 
 
 def _words_after(part: str, phrase: str) -> int | None:

@@ -18,6 +18,8 @@ LONGEST_FRAMES = 100  # that a keyword may last: 4 s
 # because the word is not over, and for each word by which another keyword goes on from it.
 WAIT_FRAMES, WAIT_FRAMES_PER_NAT, MOST_DOUBT_FRAMES, PREFIX_WAIT_FRAMES = 1, 1.5, 8, 14
 WEAK_WAIT_FRAMES = 8  # a match that needs leniency may be the start of some other keyword
+# It waits, too, for a longer keyword with the same first word, by that one's extra phones.
+RIVAL_WAIT_FRAMES, MOST_RIVAL_WAIT_FRAMES = 2, 8
 LONGEST_WAIT_FRAMES = 30
 MOST_ALIGNED = 12  # in a frame, which bounds the work however many keywords there are
 SCORE_SCALE = 0.25  # of the cost per phone
@@ -136,7 +138,14 @@ class KeywordSearch:
 
 
 def prefix_waits(pronunciations: Sequence[Pronunciation]) -> dict[Pronunciation, int]:
-    waits = dict.fromkeys(pronunciations, WAIT_FRAMES)
+    """The frames for which each waits, in case it turns out to be the start of another."""
+    most_phones: dict[tuple[str, ...], int] = {}  # by first word
+    for way in pronunciations:
+        most_phones[way[0]] = max(most_phones.get(way[0], 0), sum(map(len, way)))
+    waits = {}
+    for way in pronunciations:
+        extra_phones = most_phones[way[0]] - sum(map(len, way))
+        waits[way] = WAIT_FRAMES + min(RIVAL_WAIT_FRAMES * extra_phones, MOST_RIVAL_WAIT_FRAMES)
     for longer in pronunciations:
         for count in range(1, len(longer)):
             if (prefix := longer[:count]) in waits:

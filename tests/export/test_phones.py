@@ -30,6 +30,7 @@ from kws.export.integer_network import IntegerNetwork
 from kws.export.targets import export
 from kws.firmware_host.boards import BOARDS
 from kws.firmware_host.firmware import built, to_pcm
+from kws.phones import search
 from kws.phones.enrolment import Enrolment
 from kws.phones.inventory import BLANK, EMBEDDING, OUTPUTS, PHONES, tokens, written
 from kws.phones.keywords import Keyword, typed_keywords
@@ -159,11 +160,11 @@ def test_the_search_equals_pythons_on_made_up_outputs(probe):
     logits = np.rint(nats / model.logit_scale).clip(-128, 127)
     rows = np.hstack([logits, rng.integers(-20, 20, (len(sounds), EMBEDDING))]).astype(np.int8)
 
-    search = KeywordSearch(keywords)
+    pythons = KeywordSearch(keywords)
     scale = model.nats_per_decade
-    search.tune({label: scale * decades(job.words.sensitivity(label)) for label in KEYWORDS})
+    pythons.tune({label: scale * decades(job.words.sensitivity(label)) for label in KEYWORDS})
     steps = np.repeat(np.float32([model.logit_scale, 1]), [OUTPUTS, EMBEDDING])
-    expected = search.push(FrameCosts()(rows * steps))
+    expected = pythons.push(FrameCosts()(rows * steps))
     found = probe(job, ("search", rows.tobytes()))["match"]
     assert 100 < len(expected) < 290
     assert [row[:4] for row in found] == [[m.label, m.start, m.end, m.due] for m in expected]
@@ -203,7 +204,7 @@ def test_the_arbiter_equals_pythons_on_made_up_sightings(probe):
         (  # a wake word that runs into a command, one more, and one that comes too late
             eager,
             {"wake": "hey toaster", "wake_seconds": 2.55, "only": ["left", "stop"]},
-            ["stop", "hey toaster left", "stop", "right", "", "left", "hey toaster stop"],
+            ["stop", "hey toaster, left", "stop", "right", "", "left", "hey toaster stop"],
         ),
         (  # the phone network rests until a trained word wakes it
             eager,
@@ -291,8 +292,11 @@ def test_an_added_keyword_gets_pythons_template(probe):
     lengths = [[1], [2, 1], [3, 5], [4, 4, 7], [9], [8] * 8]
     ways = [tuple(tuple(rng.choice(PHONES, count)) for count in words) for words in lengths]
     ways += [ways[3][:1], *typed_keywords(["good morning"])[0].pronunciations]
+    first_word = ways[2][0]  # and then fewer phones: a few, many, and after another word
+    ways += [(first_word, ("AH",) * 4), (first_word, ("AH",)), ((*first_word, "AH"), ("AH",))]
+    ways += [(ways[3][0], ("AH",))]
     commands = [line for way in ways for line in (("add", "word", written(way)), ("template",))]
-    rows = probe(job_of(keywords="hey toaster", spare_phones=128), *commands)
+    rows = probe(job_of(keywords="hey toaster", spare_phones=160), *commands)
     assert rows["result"] == [OK] * len(ways)
     for count, (way, (limit, wait, *numbers)) in enumerate(
         zip(ways, rows["template"], strict=True)
@@ -307,6 +311,13 @@ def test_an_added_keyword_gets_pythons_template(probe):
         (usual,) = Keyword("word", (template,)).limits(0)
         assert limit / NAT == pytest.approx(usual, abs=0.1, rel=0.005)
         assert wait == prefix_waits(ways[: count + 1])[way]
+
+
+def test_a_keyword_waits_for_a_longer_one_with_its_first_word():
+    lights, light, on = ("L", "AY", "T", "S"), ("L", "AY", "T"), ("AA", "N")
+    ways = [(lights, on), (lights, ("D", "AW", "N")), (light, on), (on, on), (on, lights, lights)]
+    extra_frames = [search.RIVAL_WAIT_FRAMES, 0, 0, search.MOST_RIVAL_WAIT_FRAMES, 0]
+    assert [*prefix_waits(ways).values()] == [search.WAIT_FRAMES + one for one in extra_frames]
 
 
 def test_a_keyword_added_while_it_listens_is_heard_as_if_exported(probe, firmware):

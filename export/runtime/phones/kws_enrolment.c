@@ -180,12 +180,23 @@ kws_cost_t kws_enrol(kws_enrolment_t e, const kws_template_t *said, kws_phone_te
     return limit < spec->least_limit ? spec->least_limit : clipped(limit, KWS_LARGEST_LIMIT);
 }
 
+/* Whether `longer` is longer, and begins with the words in the first `count` phones of `said`. */
+static bool goes_on_from(const kws_template_t *said, uint32_t count, const kws_template_t *longer)
+{
+    return longer->count > said->count && starts_word(longer, count) &&
+           memcmp(said->phones, longer->phones, count) == 0;
+}
+
+uint32_t kws_phones_beyond(const kws_template_t *said, const kws_template_t *longer)
+{
+    uint32_t first_word = 1;
+    while (!starts_word(said, first_word)) first_word++;
+    return goes_on_from(said, first_word, longer) ? longer->count - said->count : 0;
+}
+
 uint32_t kws_words_beyond(const kws_template_t *prefix, const kws_template_t *longer)
 {
-    if (longer->count <= prefix->count || !starts_word(longer, prefix->count) ||
-        memcmp(prefix->phones, longer->phones, prefix->count) != 0) {
-        return 0;
-    }
+    if (!goes_on_from(prefix, prefix->count, longer)) return 0;
     uint32_t words = 0;
     for (uint32_t i = prefix->count; i < longer->count; i++) words += starts_word(longer, i);
     return words;

@@ -59,6 +59,9 @@ kws_cost_t kws_enrol(kws_enrolment_t enrolment, const kws_template_t *said, kws_
 /* By how many whole words `longer` goes on from `prefix`: 0 if it does not begin with it. */
 uint32_t kws_words_beyond(const kws_template_t *prefix, const kws_template_t *longer);
 
+/* How many phones more `longer` has: 0 if the two begin with different words. */
+uint32_t kws_phones_beyond(const kws_template_t *said, const kws_template_t *longer);
+
 #ifdef __cplusplus
 }
 #endif

@@ -38,6 +38,7 @@ typedef struct {
     uint32_t spare_chains, spare_phones;
     kws_cost_t armed_leniency_per_phone;
     uint16_t wait_frames, prefix_wait_frames; /* the second for each word by which another goes on */
+    uint16_t rival_wait_frames, most_rival_wait_frames; /* by phone, if one begins with its word */
 
     /* For the self-test. */
     uint32_t known_checksum, known_frames, known_score;

@@ -154,12 +154,17 @@ void kws_phone_detector_load_words(kws_phone_detector_t *d, uint16_t index,
     }
 }
 
-/* A match waits longer for each word by which another keyword goes on from it. */
+/* A match waits longer for each word by which another keyword goes on from it, or for each phone
+ * more that one with the same first word has. */
 static void wait_for(const kws_phone_detector_spec_t *spec, kws_chain_t *chain,
                      const kws_chain_t *longer)
 {
-    const uint32_t words = kws_words_beyond(&chain->said, &longer->said);
-    const uint16_t frames = (uint16_t)(spec->wait_frames + words * spec->prefix_wait_frames);
+    const kws_template_t *own = &chain->said, *other = &longer->said;
+    const uint32_t as_prefix = kws_words_beyond(own, other) * spec->prefix_wait_frames;
+    uint32_t as_rival = kws_phones_beyond(own, other) * spec->rival_wait_frames;
+    if (as_rival > spec->most_rival_wait_frames) as_rival = spec->most_rival_wait_frames;
+    const uint32_t more = as_prefix > as_rival ? as_prefix : as_rival;
+    const uint16_t frames = (uint16_t)(spec->wait_frames + more);
     if (frames > chain->wait_frames) chain->wait_frames = frames;
 }
 
