@@ -13,11 +13,13 @@ from kws.export.arena import Arena
 from kws.export.blob import BLOB_FILE
 from kws.export.bundle import RUNTIME, TEMPLATES, Bundle, Footprint, copied
 from kws.export.description import described, earlier_sources, is_source
+from kws.export.esphome import esphome_bundle
 from kws.export.folder import write_folder
 from kws.export.job import Job
 from kws.export.known_answers import c_runtime
 from kws.export.layers_section import layers_section
 from kws.export.linked_model import LinkedModel
+from kws.export.web import web_bundle
 
 
 def export(job: Job, target: str, out: Path, overwrite: bool = False) -> Footprint:
@@ -129,4 +131,6 @@ _TARGETS: dict[str, Callable[[Job], Bundle]] = {
     "arduino": _arduino,
     "esp-idf": lambda job: _wrapped(job, _c(job), "esp-idf"),
     "pico": lambda job: _wrapped(job, _c(job), "pico"),
+    "esphome": lambda job: esphome_bundle(job, _c),
+    "web": lambda job: web_bundle(job, _c),
 }

@@ -12,7 +12,9 @@ log = logging.getLogger(__name__)
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--target", required=True, help="tflite, onnx, c, tflm, arduino, esp-idf or pico"
+        "--target",
+        required=True,
+        help="tflite, onnx, c, tflm, arduino, esp-idf, pico, esphome or web",
     )
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
     parser.add_argument("--force", action="store_true", help="replace files that exist in DIR")
