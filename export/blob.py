@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from kws.frontend import RATE_HZ
 
-BLOB_FORMAT = 1
+BLOB_FORMAT = 2
 BLOB_FILE = "model.bin"
 
 _HEADER = struct.Struct("<4s4I")

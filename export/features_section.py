@@ -27,10 +27,11 @@ def features_section(frontend: FrontEnd, history_frames: int) -> Section:
     if length.bit_count() != 1 or length < 4:
         raise KwsError(f"the C front end has no FFT of {length} points: use --target onnx")
     turns = np.exp(-2j * np.pi * np.arange(length) / length)
+    powers = turns[np.outer(range(points // 4), [2, 4, 6])]
     order = [int(f"{n:0{points.bit_length() - 1}b}"[::-1], 2) for n in range(points)]
     bands, roots = _mel_filters(frontend)
 
-    packer = Packer("3I65i6I")
+    packer = Packer("3I65i7I")
     content = packer.pack(
         length,
         frontend.step_samples,
@@ -38,7 +39,8 @@ def features_section(frontend: FrontEnd, history_frames: int) -> Section:
         *(_q16_steps(1 + i / 64) for i in range(65)),
         packer.add_array("i4", _q31((1 - turns.real) / 2)),
         packer.add_array("u2", order),
-        packer.add_array("i4", _q31(turns[:points].view(np.float64))),
+        packer.add_array("i4", np.rint(powers.view(np.float64) * 2**30)),
+        packer.add_array("i4", _q31(turns[: points // 2 + 1].view(np.float64))),
         packer.add(bands),
         packer.add_array("i4", roots),
         packer.add_array("i1", known_features(frontend)),

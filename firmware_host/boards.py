@@ -7,43 +7,87 @@ from pathlib import Path
 
 from kws.errors import KwsError
 
-_ARM = "gcc-arm-none-eabi libnewlib-arm-none-eabi"
-_PACKAGES = {
-    "cc": "gcc",
-    "arm-none-eabi-gcc": _ARM,
-    "arm-none-eabi-size": _ARM,
-    "qemu-system-arm": "qemu-system-arm",
-}
+RIG = Path(__file__).parent / "rig"
 _WARNINGS = ("-Wall", "-Wextra", "-Wpedantic", "-Wdouble-promotion")
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    """Debian's cross compiler, libc and emulator for one architecture."""
+
+    prefix: str  # of the tools' names
+    packages: str
+    emulator: str
+    emulator_package: str
+    libc: str  # the option that chooses it, with semihosting
+    rig: tuple[str, ...]  # its own part of the rig, and of the start-up code
+    layout: tuple[str, ...]  # the linker's options, given {flash}, {ram} and {rig}
+
+
+_ARM = Toolchain(
+    prefix="arm-none-eabi-",
+    packages="gcc-arm-none-eabi libnewlib-arm-none-eabi",
+    emulator="qemu-system-arm",
+    emulator_package="qemu-system-arm",
+    libc="--specs=rdimon.specs",
+    rig=(f"{RIG}/cortex_m.c",),
+    layout=("-Wl,--defsym=FLASH_AT={flash},--defsym=RAM_AT={ram}", "-T{rig}/cortex_m.ld"),
+)
+_RISC_V = Toolchain(
+    prefix="riscv64-unknown-elf-",
+    packages="gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf",
+    emulator="qemu-system-riscv32",
+    emulator_package="qemu-system-misc",
+    libc="--specs=picolibc.specs",
+    rig=(f"{RIG}/riscv.c", "--crt0=semihost", "--oslib=semihost"),
+    layout=(
+        "-Wl,--defsym=__flash={flash},--defsym=__ram={ram}",
+        "-Wl,--defsym=__flash_size=16M,--defsym=__ram_size=16M",
+    ),
+)
+_PACKAGES = {"cc": "gcc"}
+for _tools in (_ARM, _RISC_V):
+    _PACKAGES |= {_tools.prefix + name: _tools.packages for name in ("gcc", "size")}
+    _PACKAGES[_tools.emulator] = _tools.emulator_package
 
 
 @dataclass(frozen=True)
 class Board:
     flags: tuple[str, ...] = ()
     machine: str | None = None  # QEMU's; the host has none
-    ram_at: int = 0  # where the core looks for its vectors
+    ram_at: int = 0  # where a Cortex-M looks for its vectors
     flash_at: int = 0x00100000
+    tools: Toolchain = _ARM
 
     @property
     def compiler(self) -> list[str]:
-        name = "arm-none-eabi-gcc" if self.machine else "cc"
+        start = [f"{self.tools.prefix}gcc", self.tools.libc] if self.machine else ["cc"]
         sections = ("-ffunction-sections", "-fdata-sections")
-        return [name, "-std=c99", "-O2", *_WARNINGS, *sections, *self.flags]
+        return [*start, "-std=c99", "-O2", *_WARNINGS, *sections, *self.flags]
+
+    @property
+    def rig(self) -> tuple[str, ...]:
+        return self.tools.rig if self.machine else (f"{RIG}/host.c",)
+
+    @property
+    def layout(self) -> list[str]:
+        places = {"flash": self.flash_at, "ram": self.ram_at, "rig": RIG}
+        return [option.format(**places) for option in self.tools.layout if self.machine]
 
     def check_libc(self, folder: Path) -> None:
-        """Debian's cross compiler can be installed without one."""
+        """Debian's cross compilers can be installed without one."""
         if self.machine:
-            command = [*self.compiler, "--specs=rdimon.specs", "-E", "-xc", "-"]
-            run_tool(command, folder, f"newlib is not installed (sudo apt install {_ARM})")
+            failure = f"its libc is not installed (sudo apt install {self.tools.packages})"
+            run_tool([*self.compiler, "-E", "-xc", "-"], folder, failure)
 
     def command(self, program: str, mode: str) -> list[str]:
         if not self.machine:
             return [program, mode]
         return [
-            *("qemu-system-arm", "-machine", self.machine, "-kernel", program),
+            *(self.tools.emulator, "-machine", self.machine, "-kernel", program),
             *("-nic", "none", "-display", "none", "-serial", "none", "-monitor", "none"),
-            *("-semihosting-config", f"enable=on,target=native,arg=rig,arg={mode}"),
-            *("-icount", "shift=0,sleep=off"),
+            *("-chardev", "stdio,id=console", "-icount", "shift=0,sleep=off"),
+            *("-semihosting-config", f"enable=on,target=native,chardev=console,arg=rig,arg={mode}"),
         ]
 
 
@@ -60,6 +104,9 @@ BOARDS = {
     "cortex-m7": Board(_cortex("m7", "fpv5-d16"), "mps2-an500"),
     "cortex-m33": Board(_cortex("m33", "fpv5-sp-d16"), "mps2-an505", 0x10000000, 0x10100000),
     "cortex-m55": Board(_cortex("m55", "auto"), "mps3-an547", flash_at=0x01000000),
+    "rv32imc": Board(  # the ESP32-C3's instruction set
+        ("-march=rv32imc", "-mabi=ilp32"), "virt,firmware=none", 0x81000000, 0x80000000, _RISC_V
+    ),
 }
 
 

@@ -17,10 +17,9 @@ from kws.events import Detection
 from kws.export.blob import BLOB_FORMAT
 from kws.export.bundle import renamed
 from kws.export.description import MANIFEST
-from kws.firmware_host.boards import Board, run_tool
+from kws.firmware_host.boards import RIG, Board, run_tool
 from kws.frontend import INT16_SCALE, RATE_HZ
 
-RIG = Path(__file__).parent / "rig"
 _STAGES = ("front end", "network", "smoother", "model", "search")  # kws_selftest_t, from 1
 _INTERFACE = ("init", "listen", "feed", "step", "flush", "selftest")
 _CONTROLS = ("set_sensitivity", "enable", "armed", "add_keyword")  # which not every export has
@@ -37,6 +36,7 @@ class Cost:
     windows: int  # scored while listening
     state_bytes: int
     stack_bytes: int
+    init_instructions: int
 
     @property
     def instructions(self) -> int:
@@ -76,17 +76,16 @@ class Firmware:
         self._compile("-c", *sources)
 
         (folder / "main.c").write_text(renamed((RIG / "main.c").read_text(), self._prefix))
-        rig = ["main.c", f"-I{RIG}", f"-I{sources[0].parent}", "-o", "rig"]
-        if board.machine:
-            self._link(*rig, RIG / "cortex_m.c", "--specs=rdimon.specs")
-        else:
-            self._compile(*rig, RIG / "host.c", *self._objects)
+        headers = f"-I{RIG}", f"-I{sources[0].parent}"
+        self._compile("main.c", *headers, *board.rig, *board.layout, *self._objects, "-o", "rig")
 
     def flash_bytes(self) -> int:
         """On an emulated board: code and tables, with all that they take from libc and libgcc."""
         kept = (f"-Wl,--undefined={self._prefix}_{name}" for name in (*_INTERFACE, *_CONTROLS))
-        self._link("-nostartfiles", f"-Wl,--entry={self._prefix}_init", *kept, "-o", "alone")
-        sizes = run_tool(["arm-none-eabi-size", "alone"], self._folder, "cannot size the firmware")
+        start = "-nostartfiles", f"-Wl,--gc-sections,--entry={self._prefix}_init"
+        self._compile(*start, *kept, *self._objects, *self._board.layout, "-o", "alone")
+        command = [f"{self._board.tools.prefix}size", "alone"]
+        sizes = run_tool(command, self._folder, "cannot size the firmware")
         text, data = sizes.splitlines()[1].split()[:2]
         return int(text) + int(data)
 
@@ -117,12 +116,6 @@ class Firmware:
         command = [*self._board.compiler, *map(str, arguments)]
         run_tool(command, self._folder, "the export does not build")
 
-    def _link(self, *arguments: str | Path) -> None:
-        board = self._board
-        places = f"--defsym=RAM_AT={board.ram_at},--defsym=FLASH_AT={board.flash_at}"
-        script = f"-T{RIG / 'cortex_m.ld'}"
-        self._compile(*arguments, *self._objects, f"-Wl,--gc-sections,{places}", script)
-
     def _run(self, mode: str, blocks: Iterable[bytes]) -> tuple[dict[str, list[list[int]]], Cost]:
         with (self._folder / "input").open("wb") as stream:
             stream.writelines(blocks)
@@ -132,7 +125,7 @@ class Firmware:
             rows[word].append([*map(int, numbers)])
         if stage := rows["selftest"][0][0]:
             raise KwsError(f"the {_STAGES[stage - 1]} failed the self-test: export it again")
-        return rows, Cost(*rows["feed"][0], *rows["step"][0], *rows["memory"][0])
+        return rows, Cost(*rows["feed"][0], *rows["step"][0], *rows["memory"][0], *rows["init"][0])
 
 
 @contextmanager

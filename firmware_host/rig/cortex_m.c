@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "board.h"
+#include "stack.h"
 
 #define REGISTER(address) (*(volatile uint32_t *)(address))
 #define SYSTICK_CONTROL REGISTER(0xE000E010)
@@ -12,14 +13,10 @@
 
 #define SYSTICK_MASK 0xFFFFFFu /* it wraps after half a billion instructions: no call is so long */
 #define CALIBRATION_LOOPS 1000000u
-#define STACK_WORDS 2048
-#define UNTOUCHED 0xC0DEFACEu
 
 extern void _start(void); /* newlib's, which sets up semihosting and calls main */
 extern char __stack[];
 
-/* Measured calls have a stack of their own, which the rig's printing does not disturb. */
-static uint32_t stack[STACK_WORDS] __attribute__((aligned(8)));
 static uint32_t calibration_ticks;
 
 static void on_reset(void)
@@ -66,7 +63,7 @@ static void two_instructions_per_loop(void)
 
 void board_init(void)
 {
-    for (int i = 0; i < STACK_WORDS; i++) stack[i] = UNTOUCHED;
+    paint_stack();
     SYSTICK_RELOAD = SYSTICK_MASK;
     SYSTICK_VALUE = 0;
     SYSTICK_CONTROL = 5; /* on, from the core's clock, with no interrupt */
@@ -76,11 +73,4 @@ void board_init(void)
 uint32_t board_measure(void (*call)(void))
 {
     return (uint32_t)((uint64_t)ticks_of(call) * 2 * CALIBRATION_LOOPS / calibration_ticks);
-}
-
-uint32_t board_stack_bytes(void)
-{
-    uint32_t untouched = 0;
-    while (untouched < STACK_WORDS && stack[untouched] == UNTOUCHED) untouched++;
-    return (STACK_WORDS - untouched) * sizeof *stack;
 }

@@ -51,6 +51,7 @@ static kws_network_t *network(void) { return kws_detector_network(first()); }
 static kws_window_detector_t *window(void) { return kws_detector_window(first()); }
 static void listen(void) { kws_listen(&spotter, samples, count, keep_detection, NULL); }
 static void selftest(void) { selftest_result = kws_selftest(&spotter); }
+static void init(void) { kws_init(&spotter); }
 static void feed(void) { kws_feed(&spotter, samples, count); }
 static void step(void) { status = kws_step(&spotter, &found); }
 static void step_network(void) { scores = kws_network_step(network()); }
@@ -124,17 +125,18 @@ static void print_scores(FILE *input)
 int main(int argc, char **argv)
 {
     FILE *input = fopen("input", "rb");
-    if (argc != 2 || !input) return 2;
+    if (argc < 2 || !input) return 2;
+    const char *mode = argv[argc - 1];
     board_init();
     board_measure(selftest);
     printf("selftest %d\n", (int)selftest_result);
     if (selftest_result != KWS_SELFTEST_PASSED) return 0;
 
-    kws_init(&spotter);
-    if (strcmp(argv[1], "step") == 0) listen_to(input, true);
-    if (strcmp(argv[1], "listen") == 0) listen_to(input, false);
-    if (strcmp(argv[1], "features") == 0) print_features(input);
-    if (strcmp(argv[1], "scores") == 0) print_scores(input);
+    printf("init %lu\n", (unsigned long)board_measure(init));
+    if (strcmp(mode, "step") == 0) listen_to(input, true);
+    if (strcmp(mode, "listen") == 0) listen_to(input, false);
+    if (strcmp(mode, "features") == 0) print_features(input);
+    if (strcmp(mode, "scores") == 0) print_scores(input);
     printf("feed %llu %llu\n", feeding.instructions, feeding.worst);
     printf("step %llu %llu %lu\n", stepping.instructions, stepping.worst, windows);
     printf("memory %lu %lu\n", (unsigned long)sizeof spotter, (unsigned long)board_stack_bytes());

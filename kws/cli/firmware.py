@@ -15,8 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--board",
         default="host",
-        help="host (the default), cortex-m0plus, cortex-m3, cortex-m4, cortex-m7, cortex-m33 "
-        "or cortex-m55",
+        help="host (the default), cortex-m0plus, cortex-m3, cortex-m4, cortex-m7, cortex-m33, "
+        "cortex-m55 or rv32imc",
     )
     options.add_json(parser)
 

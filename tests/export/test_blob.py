@@ -13,7 +13,7 @@ from exported import build_without_model, eager, firmware_of, job_of, words
 
 from kws.events import Detection
 from kws.export import enrolment_section, phone_section
-from kws.export.blob import BLOB_FILE
+from kws.export.blob import BLOB_FILE, BLOB_FORMAT
 from kws.export.job import PhonePart
 from kws.export.layers_section import layers_section
 from kws.export.linked_model import LinkedModel
@@ -209,7 +209,7 @@ def test_each_refusal_has_its_reason(load, exports):
     for damaged in (b"", blob[:10], blob[:-4], blob[:-1] + b"\1", b"\xff" * 4096, eager().tflite):
         assert load(damaged).error == Error.DAMAGED
     format_word, detector_kind_word = 3, 8
-    assert load(with_word(blob, format_word, 2)).error == Error.UNSUPPORTED
+    assert load(with_word(blob, format_word, BLOB_FORMAT + 1)).error == Error.UNSUPPORTED
     assert load(with_word(blob, detector_kind_word, 3)).error == Error.UNSUPPORTED
     assert load(blob, blob_of(miniature(SMALL_FRONT_END, 5))).error == Error.FEATURES
 

@@ -208,8 +208,8 @@ def test_awkward_labels_stay_text_through_cmake_and_the_example(tmp_path):
 @pytest.mark.parametrize(
     ("file", "right", "wrong", "stage"),
     [
-        ("kws_frontend.c", "minus(a.im >> 1, b.im)", "plus(a.im >> 1, b.im)", "front end"),
-        ("kws_convolve.c", "t.gb += g[3] * b[3]", "t.gb += g[3] * b[2]", "network"),
+        ("kws_frontend.c", "minus(d.re, c.re)", "plus(d.re, c.re)", "front end"),
+        ("kws_pair_plain.c", "t.gb += g[3] * b[3]", "t.gb += g[3] * b[2]", "network"),
         ("kws_smoother.c", "s->held = s->fired = best;", "", "smoother"),
         ("kws_model.c", "0x00000400", "0x00000200", "model"),
     ],

@@ -5,7 +5,7 @@
 #include "kws_fixed.h"
 #include "kws_kernels.h"
 
-static inline int32_t scaled(int32_t x, kws_scale_t scale)
+KWS_INLINE int32_t scaled(int32_t x, kws_scale_t scale)
 {
     return kws_shift_down(kws_multiply(x, scale.multiplier), scale.shift);
 }
@@ -15,11 +15,12 @@ void kws_add(const kws_layer_t *layer, const kws_slice_t *slice)
     const int32_t headroom = INT32_C(1) << 20;
     const int8_t *a = slice->arena + layer->input.offset, *b = slice->arena + layer->other.offset;
     int8_t *out = slice->arena + layer->output.offset;
+    const kws_layer_t own = *layer; /* or each byte that is written might have changed it */
     const uint32_t end = slice->end * layer->output.channels;
     for (uint32_t i = slice->first * layer->output.channels; i < end; i++) {
-        const int32_t x = scaled((a[i] - layer->input.zero_point) * headroom, layer->input_scale);
-        const int32_t y = scaled((b[i] - layer->other.zero_point) * headroom, layer->other_scale);
-        out[i] = kws_saturate(scaled(x + y, layer->output_scale) + layer->output.zero_point);
+        const int32_t x = scaled((a[i] - own.input.zero_point) * headroom, own.input_scale);
+        const int32_t y = scaled((b[i] - own.other.zero_point) * headroom, own.other_scale);
+        out[i] = kws_saturate(scaled(x + y, own.output_scale) + own.output.zero_point);
     }
 }
 

@@ -3,22 +3,22 @@
 #ifndef KWS_FIXED_H
 #define KWS_FIXED_H
 
-#include <stdint.h>
+#include "kws_blob.h"
 
 /* a * b / 2^31, with halves rounded up. */
-static inline int32_t kws_multiply(int32_t a, int32_t b)
+KWS_INLINE int32_t kws_multiply(int32_t a, int32_t b)
 {
     return (int32_t)(((int64_t)a * b + (INT32_C(1) << 30)) >> 31);
 }
 
 /* x / 2^shift, with halves rounded away from zero. */
-static inline int32_t kws_shift_down(int32_t x, int32_t shift)
+KWS_INLINE int32_t kws_shift_down(int32_t x, int32_t shift)
 {
     const int32_t mask = (int32_t)((UINT32_C(1) << shift) - 1);
     return (x >> shift) + ((x & mask) > (mask >> 1) + (x < 0));
 }
 
-static inline int8_t kws_saturate(int32_t x)
+KWS_INLINE int8_t kws_saturate(int32_t x)
 {
 #if defined(__GNUC__) && defined(__ARM_FEATURE_SAT) && !defined(__aarch64__)
     __asm__("ssat %0, #8, %0" : "+r"(x));

@@ -54,7 +54,7 @@ typedef struct {
     kws_tensor_t input, other, output; /* `other` is the second term of a sum */
     kws_sliding_t sliding;
     kws_scale_t input_scale, other_scale, output_scale;
-    int32_t nudge;    /* away from zero, added to a sum times its multiplier before rounding */
+    int32_t nudge;    /* 0 or 2^30, away from zero: see kws_requantize */
     uint32_t filters; /* the offset of kws_filter_t[filters], padded to an even count */
     uint32_t weights; /* the offset of int8_t[filters / 2][depth / 4][2][4], padded with zeros */
 } kws_layer_t;
@@ -87,8 +87,7 @@ kws_kernel_t kws_depthwise, kws_copy;
 /* For a shift of 2 or more. With a nudge of 2^30, this is TFLite's two roundings,
  * kws_shift_down(kws_multiply(sum, multiplier), shift), in one product. With none, it
  * rounds once, as the phone network needs. */
-static inline int8_t kws_requantize(int32_t sum, kws_scale_t scale, int32_t nudge,
-                                    int32_t zero_point)
+KWS_INLINE int8_t kws_requantize(int32_t sum, kws_scale_t scale, int32_t nudge, int32_t zero_point)
 {
     const int32_t sign = sum >> 31;
     const int64_t wide = (int64_t)sum * scale.multiplier + ((nudge ^ sign) - sign);
@@ -103,7 +102,7 @@ typedef struct {
     uint32_t rows_above, columns_before; /* of padding */
 } kws_span_t;
 
-static inline kws_span_t kws_span_at(const kws_layer_t *layer, uint32_t position)
+KWS_INLINE kws_span_t kws_span_at(const kws_layer_t *layer, uint32_t position)
 {
     const kws_tensor_t *in = &layer->input;
     const kws_sliding_t *sliding = &layer->sliding;

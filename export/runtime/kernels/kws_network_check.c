@@ -49,7 +49,7 @@ static bool sliding_is_valid(const kws_layer_t *layer)
 static inline bool filters_are_valid(kws_bytes_t section, const kws_layer_t *layer, uint32_t count,
                                      uint32_t depth)
 {
-    if (!kws_between(0, (uint32_t)layer->nudge, INT32_C(1) << 30) ||
+    if ((layer->nudge != 0 && layer->nudge != INT32_C(1) << 30) ||
         !kws_holds(section, layer->filters, count, sizeof(kws_filter_t)) ||
         !kws_holds(section, layer->weights, count, depth)) {
         return false;

@@ -19,13 +19,19 @@
 extern "C" {
 #endif
 
-#define KWS_BLOB_FORMAT 1
+#define KWS_BLOB_FORMAT 2
 
-/* For code that runs once, at loading: it is compiled for size, not speed. */
+/* Code that runs once, at loading, is compiled for size. The parts of inner loops are inlined even
+ * with -Os, which Arduino uses. A value that is settled is in a register at that point, which keeps
+ * the compiler from regrouping a loop until it runs out of them. */
 #ifdef __GNUC__
 #define KWS_COLD __attribute__((cold))
+#define KWS_INLINE static inline __attribute__((always_inline))
+#define KWS_SETTLE(value) __asm__ volatile("" : "+r"(value))
 #else
 #define KWS_COLD
+#define KWS_INLINE static inline
+#define KWS_SETTLE(value) (void)(value)
 #endif
 
 /* A whole blob, or a part of one. */

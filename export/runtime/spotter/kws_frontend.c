@@ -1,44 +1,47 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* In 32-bit fixed point, so that it needs no FPU and gives the same features on every core. Each
- * pass of the FFT halves its values: nothing can overflow, and the rounding noise stays far below
+ * pass of the FFT scales its values down: nothing can overflow, and the rounding noise stays far below
  * that of 16-bit audio.
  */
+#if defined(__OPTIMIZE_SIZE__) && !defined(__clang__)
+#pragma GCC optimize("O2") /* Arduino builds with -Os, and this runs all the time */
+#endif
+
 #include "kws_frontend.h"
 
 /* These two wrap, so that even a blob with wrong tables causes no undefined behaviour. */
-static inline int32_t plus(int32_t a, int32_t b)
+KWS_INLINE int32_t plus(int32_t a, int32_t b)
 {
     return (int32_t)((uint32_t)a + (uint32_t)b);
 }
 
-static inline int32_t minus(int32_t a, int32_t b)
+KWS_INLINE int32_t minus(int32_t a, int32_t b)
 {
     return (int32_t)((uint32_t)a - (uint32_t)b);
 }
 
-/* With a Q31 factor, these three give half the product. */
-static inline int32_t high_word(int64_t wide)
+/* These three give half the product with a Q31 factor, and a quarter with a Q30 one. */
+KWS_INLINE int32_t high_word(int64_t wide)
 {
     return (int32_t)(wide >> 32);
 }
 
-static inline int32_t half_product(int32_t a, int32_t b)
+KWS_INLINE int32_t half_product(int32_t a, int32_t b)
 {
     return high_word((int64_t)a * b);
 }
 
-static inline kws_complex_t half_rotated(kws_complex_t z, kws_complex_t twiddle)
+KWS_INLINE kws_complex_t rotated(kws_complex_t z, kws_complex_t twiddle)
 {
-    const kws_complex_t rotated = {
+    return (kws_complex_t){
         high_word((int64_t)z.re * twiddle.re + (int64_t)z.im * -twiddle.im),
         high_word((int64_t)z.re * twiddle.im + (int64_t)z.im * twiddle.re),
     };
-    return rotated;
 }
 
 /* By how many bits a frame can be made louder, which lowers the rounding noise as far. The phone
  * network needs that: its state carries a feature that rounds the other way on for seconds. */
-static inline int spare_bits(const int16_t *samples, uint32_t count)
+KWS_INLINE int spare_bits(const int16_t *samples, uint32_t count)
 {
     if (!KWS_WITH_PHONES) return 0;
     int32_t magnitudes = 1;
@@ -61,20 +64,65 @@ static void apply_window(const kws_frontend_spec_t *spec, const int16_t *samples
     }
 }
 
-/* Radix 2, in place. The result is divided by `points`. */
-static void transform(kws_complex_t *z, uint32_t points, const kws_complex_t *twiddles)
+KWS_INLINE kws_complex_t shifted(kws_complex_t z, int bits)
 {
-    for (uint32_t span = 1, stride = points; span < points; span *= 2, stride /= 2) {
-        for (uint32_t first = 0; first < span; first++) {
-            const kws_complex_t twiddle = twiddles[first * stride];
-            kws_complex_t *pair = z + first;
-            for (uint32_t left = stride / 2;; pair += 2 * span) {
-                const kws_complex_t a = pair[0], b = half_rotated(pair[span], twiddle);
-                pair[0].re = plus(a.re >> 1, b.re);
-                pair[0].im = plus(a.im >> 1, b.im);
-                pair[span].re = minus(a.re >> 1, b.re);
-                pair[span].im = minus(a.im >> 1, b.im);
-                if (--left == 0) break;
+    return (kws_complex_t){z.re >> bits, z.im >> bits};
+}
+
+KWS_INLINE kws_complex_t sum_of(kws_complex_t a, kws_complex_t b)
+{
+    return (kws_complex_t){plus(a.re, b.re), plus(a.im, b.im)};
+}
+
+KWS_INLINE kws_complex_t difference_of(kws_complex_t a, kws_complex_t b)
+{
+    return (kws_complex_t){minus(a.re, b.re), minus(a.im, b.im)};
+}
+
+/* Every `stride`th point from `z` is rotated and quartered. */
+KWS_INLINE void rotate(kws_complex_t *z, uint32_t left, uint32_t stride, kws_complex_t turn)
+{
+    for (;; z += stride) {
+        *z = rotated(*z, turn);
+        if (--left == 0) break;
+    }
+}
+
+/* Four points that lie `span` apart. The last three are first divided by 2^`bits`. */
+KWS_INLINE void butterfly(kws_complex_t *z, uint32_t span, int bits)
+{
+    kws_complex_t *second = z + span, *third = second + span, *last = third + span;
+    const kws_complex_t c = shifted(*third, bits), d = shifted(*last, bits);
+    kws_complex_t odd = sum_of(c, d), turned = {minus(c.im, d.im), minus(d.re, c.re)};
+    KWS_SETTLE(turned.re);
+    KWS_SETTLE(turned.im);
+    const kws_complex_t a = shifted(*z, 2), b = shifted(*second, bits);
+    const kws_complex_t even = sum_of(a, b), rest = difference_of(a, b);
+    *z = sum_of(even, odd);
+    *third = difference_of(even, odd);
+    *second = sum_of(rest, turned);
+    *last = difference_of(rest, turned);
+}
+
+/* Radix 4, in place, after a pass of radix 2 if need be. The result is divided by `points`. */
+static void transform(kws_complex_t *z, uint32_t points, const kws_complex_t *all_turns)
+{
+    uint32_t span = points & 0x55555555u ? 1 : 2;
+    for (uint32_t i = 0; span == 2 && i < points; i += 2) {
+        const kws_complex_t a = shifted(z[i], 1), b = shifted(z[i + 1], 1);
+        z[i] = sum_of(a, b), z[i + 1] = difference_of(a, b);
+    }
+    for (uint32_t groups = points / (4 * span); groups; span *= 4, groups /= 4) {
+        for (uint32_t i = 1; i < span; i++) {
+            const kws_complex_t *turns = all_turns + 3 * i * groups;
+            rotate(z + i + span, groups, 4 * span, turns[1]);
+            rotate(z + i + 2 * span, groups, 4 * span, turns[0]);
+            rotate(z + i + 3 * span, groups, 4 * span, turns[2]);
+        }
+        for (kws_complex_t *group = z; group != z + points; group += 4 * span) {
+            butterfly(group, span, 2);
+            for (kws_complex_t *point = group + 1; point != group + span; point++) {
+                butterfly(point, span, 0);
             }
         }
     }
@@ -84,11 +132,11 @@ static void transform(kws_complex_t *z, uint32_t points, const kws_complex_t *tw
 static void unpair(kws_complex_t *z, uint32_t points, const kws_complex_t *twiddle)
 {
     z[points] = z[0];
-    for (kws_complex_t *low = z, *high = z + points; low <= high; low++, high--) {
+    for (kws_complex_t *low = z, *high = z + points; low <= high; low++, high--, twiddle++) {
         const kws_complex_t a = *low, b = *high;
         const kws_complex_t even = {plus(a.re, b.re) >> 1, minus(a.im, b.im) >> 1};
         const kws_complex_t twice_odd = {plus(a.im, b.im), minus(b.re, a.re)};
-        const kws_complex_t odd = half_rotated(twice_odd, *twiddle++);
+        const kws_complex_t odd = rotated(twice_odd, *twiddle);
         low->re = plus(even.re, odd.re);
         low->im = plus(even.im, odd.im);
         high->re = minus(even.re, odd.re);
@@ -96,14 +144,23 @@ static void unpair(kws_complex_t *z, uint32_t points, const kws_complex_t *twidd
     }
 }
 
+KWS_INLINE int leading_zeros(uint64_t x)
+{
+#if defined(__GNUC__) && defined(__ARM_FEATURE_CLZ)
+    return __builtin_clzll(x);
+#else
+    int zeros = 0;
+    for (; !(x >> 56); x <<= 8) zeros += 8;
+    for (; !(x >> 63); x <<= 1) zeros++;
+    return zeros;
+#endif
+}
+
 static int8_t feature_of(uint64_t power, int32_t offset, const int32_t *octave_steps)
 {
     if (power == 0) return KWS_SILENT_FEATURE;
-    int octave = 63;
-    for (; !(power >> 56); power <<= 8) octave -= 8;
-    for (; !(power >> 63); power <<= 1) octave--;
-
-    const uint32_t mantissa = (uint32_t)(power >> 32);
+    const int zeros = leading_zeros(power), octave = 63 - zeros;
+    const uint32_t mantissa = (uint32_t)(power << zeros >> 32);
     const int32_t *below = &octave_steps[(mantissa >> 25) & 63];
     const int32_t along = (int32_t)((mantissa >> 9) & 0xFFFF);
     int32_t between = ((below[1] - below[0]) * along) >> 16;
@@ -118,11 +175,10 @@ static int8_t feature_of(uint64_t power, int32_t offset, const int32_t *octave_s
 void kws_frontend_encode(const kws_frontend_spec_t *spec, const int16_t *samples,
                          kws_complex_t *spectrum, int8_t *features)
 {
-    const kws_complex_t *twiddles = kws_at(spec, spec->twiddles);
     const int louder = spare_bits(samples, spec->frame_samples);
     apply_window(spec, samples, INT32_C(65536) << louder, spectrum);
-    transform(spectrum, spec->frame_samples / 2, twiddles);
-    unpair(spectrum, spec->frame_samples / 2, twiddles);
+    transform(spectrum, spec->frame_samples / 2, kws_at(spec, spec->turns));
+    unpair(spectrum, spec->frame_samples / 2, kws_at(spec, spec->twiddles));
 
     /* Weighting amplitudes by the root, not powers by the weight, keeps the sum in 64 bits. */
     const int32_t *root = kws_at(spec, spec->mel_roots);
@@ -140,19 +196,29 @@ void kws_frontend_encode(const kws_frontend_spec_t *spec, const int16_t *samples
     }
 }
 
+static bool factors_are_valid(kws_bytes_t section, uint32_t offset, uint32_t count)
+{
+    if (!kws_holds(section, offset, count, sizeof(kws_complex_t))) return false;
+    const kws_complex_t *factors = kws_at(section.data, offset);
+    for (uint32_t i = 0; i < count; i++) {
+        if (factors[i].im == INT32_MIN) return false;
+    }
+    return true;
+}
+
 static bool transform_is_valid(kws_bytes_t section)
 {
     const kws_frontend_spec_t *spec = section.data;
     const uint32_t points = spec->frame_samples / 2;
     if (!kws_holds(section, spec->hann, spec->frame_samples, sizeof(int32_t)) ||
         !kws_holds(section, spec->bit_reversed, points, sizeof(uint16_t)) ||
-        !kws_holds(section, spec->twiddles, points, sizeof(kws_complex_t))) {
+        !factors_are_valid(section, spec->turns, points / 4 * 3) ||
+        !factors_are_valid(section, spec->twiddles, points / 2 + 1)) {
         return false;
     }
     const uint16_t *places = kws_at(spec, spec->bit_reversed);
-    const kws_complex_t *twiddles = kws_at(spec, spec->twiddles);
     for (uint32_t i = 0; i < points; i++) {
-        if (places[i] >= points || twiddles[i].im == INT32_MIN) return false;
+        if (places[i] >= points) return false;
     }
     return true;
 }
