@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 from kws.cli import options
+from kws.errors import KwsError
 
 _FOLDERS = {
     "music": "music to play under the commands, and alone",
@@ -14,7 +15,13 @@ _FOLDERS = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", type=Path, metavar="DATA", help="a folder with one folder per word")
+    parser.add_argument(
+        "data",
+        type=Path,
+        nargs="?",
+        metavar="DATA",
+        help="a folder with one folder per word; without it, only false accepts are measured",
+    )
     options.add_spotting(parser)
     options.add_speech(parser)
     options.add_noise(parser)
@@ -41,6 +48,13 @@ def run(args: argparse.Namespace) -> None:
     from kws.evaluation.measure import evaluate
     from kws.evaluation.settings import Settings
 
+    more = {"music": args.music, "sounds": args.sounds, "other_words": args.other_words}
+    given = [path for path in (args.data, args.speech, args.noise, *more.values()) if path]
+    if not given:
+        raise KwsError(
+            "there is nothing to measure: give DATA, a folder with one folder per word, or "
+            "--speech, --noise, --music, --sounds or --other-words"
+        )
     if args.report:  # a missing extra or a bad folder should not show only after the work
         from kws.evaluation.report import save_report
 
@@ -48,10 +62,9 @@ def run(args: argparse.Namespace) -> None:
     arguments = options.spotter_arguments(args)
     settings = Settings.load(**arguments)
     folders = args.data, args.speech, args.noise, args.rooms
-    more = {"music": args.music, "sounds": args.sounds, "other_words": args.other_words}
     evaluation = evaluate(settings, EvaluationSet.find(*folders, args.split, settings, **more))
     print(json.dumps(summary.as_json(evaluation)) if args.json else summary.as_text(evaluation))
     if args.report:
         names = [Path(name).name for name in arguments["model"]] + list(settings.keywords)
-        title = f"{', '.join(names) or 'default'} on {args.data.resolve().name}"
+        title = f"{', '.join(names) or 'default'} on {given[0].resolve().name}"
         save_report(evaluation, title, args.report / "index.html")

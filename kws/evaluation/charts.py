@@ -14,7 +14,7 @@ from kws.evaluation import page
 from kws.evaluation.estimates import Estimate
 from kws.evaluation.page import Html
 
-BLUE, RED = "#2166ac", "#d6604d"
+BLUE, PALE, RED = "#2166ac", "#a9cbe6", "#d6604d"
 COLOURS = [
     BLUE,
     RED,

@@ -10,7 +10,7 @@ from pathlib import Path
 from kws.arrays import Floats
 from kws.audio.files import stream_file
 from kws.data import corpus
-from kws.data.corpus import TEST, Clip
+from kws.data.corpus import TEST, TRAIN, VALIDATION, Clip
 from kws.data.overlap import was_trained_on
 from kws.data.segments import Segment
 from kws.errors import KwsError
@@ -38,7 +38,7 @@ class EvaluationSet:
     @classmethod
     def find(
         cls,
-        data: Path,
+        data: Path | None,
         speech: Path | None = None,
         noise: Path | None = None,
         rooms: Path | None = None,
@@ -50,7 +50,7 @@ class EvaluationSet:
         other_words: Path | None = None,
     ) -> "EvaluationSet":
         """Each folder's `split` part if it is split or trained a model, and otherwise all of it."""
-        clips = _held_out(data, split, settings)
+        clips = _held_out(_part(data, split), split, settings) if data else []
         others = named_clips(other_words, split) if other_words else []
         speech_files = corpus.part_of(speech, split) if speech else []
         sound_files = corpus.part_of(sounds, split) if sounds else []
@@ -60,12 +60,8 @@ class EvaluationSet:
         return cls(clips, others, speech_files, noises, songs, _sounds(rooms, split)[0], alone)
 
     def running_speech(self) -> Iterator[Floats]:
-        """Every file, as one stream, a block at a time."""
-        return (block for _, block in self.speech_blocks())
-
-    def speech_blocks(self) -> Iterator[tuple[Path, Floats]]:
-        """For passes after the first, which has named the files that cannot be read."""
-        return file_blocks(self.speech, logging.DEBUG)
+        """Every file, as one stream, once a first pass has named those that cannot be read."""
+        return (block for _, block in file_blocks(self.speech, logging.DEBUG))
 
 
 def named_clips(folder: Path, split: str) -> list[Clip]:
@@ -118,7 +114,8 @@ def relabelled(clips: Sequence[Clip], labels: Sequence[str]) -> list[Clip]:
                 f"the folder {word!r} may be {names[word]!r} or {others[0]!r}: "
                 "name it exactly as one of them"
             )
-    return [replace(clip, word=names.get(clip.word, clip.word)) for clip in clips]
+    changed = {word for word, label in names.items() if word != label}
+    return [replace(c, word=names[c.word]) if c.word in changed else c for c in clips]
 
 
 def words_of(name: str) -> tuple[str, ...]:
@@ -127,6 +124,18 @@ def words_of(name: str) -> tuple[str, ...]:
 
     spaced = "".join(" " if separates(c) else c for c in name if c not in _APOSTROPHES)
     return tuple(spaced.split()) or (name,)
+
+
+def _part(data: Path, split: str) -> Path:
+    """A lone folder named `test` or `train` may be a word's: a split's holds word folders."""
+    splits = [data / name for name in (TRAIN, VALIDATION, TEST) if (data / name).is_dir()]
+    if not splits or len(splits) < len(corpus.word_folders(data)):
+        return data
+    if not any(corpus.word_folders(folder) for folder in splits):
+        return data
+    if data / split not in splits:
+        raise KwsError(f"{data} has no {split} folder: try another --split")
+    return data / split
 
 
 def _held_out(data: Path, split: str, settings: Settings | None) -> list[Clip]:

@@ -11,7 +11,8 @@ import soundfile
 from kws.arrays import Floats
 from kws.audio.files import read_file
 from kws.evaluation import page
-from kws.evaluation.measure import Evaluation
+from kws.evaluation.false_accepts import played
+from kws.evaluation.measure import Evaluation, Guess
 from kws.evaluation.page import Html
 from kws.events import Detection
 from kws.frontend import RATE_HZ
@@ -29,35 +30,46 @@ class Excerpt(NamedTuple):
 
 
 def worst(evaluation: Evaluation, count: int) -> Iterator[Excerpt]:
-    """The wrong clips, and then the false accepts, that scored highest."""
-    wrong = [guess for guess in evaluation.guesses if guess.label != guess.truth]
+    """The highest scores among other words, wrong clips, and the events on each kind of audio."""
+    fired = evaluation.other_words.fired
+    words = (Guess(clip, clip.word, event.label, event.score) for clip, event in fired.items())
+    yield from _surest(words, count)
+    wrong = (guess for guess in evaluation.guesses if guess.label != guess.truth)
+    yield from _surest((guess for guess in wrong if guess.clip not in fired), count)
+    for kind, found in evaluation.false_accepts.items():
+        surest = sorted(found.events, key=lambda event: -event.score)[:count]
+        yield from leading_up_to(surest, played(evaluation.evaluation_set, kind), kind)
+
+
+def _surest(wrong: Iterable[Guess], count: int) -> Iterator[Excerpt]:
     for clip, truth, label, score in sorted(wrong, key=lambda guess: -guess.score)[:count]:
         samples = read_file(clip.path)
         samples = fit_clip(samples, min(len(samples), _EXCERPT_SAMPLES))
         yield Excerpt(f"{clip.path.parent.name}/{clip.path.name}", truth, label, score, samples)
-    if speech := evaluation.false_accepts.get("speech"):
-        surest = sorted(speech.events, key=lambda event: -event.score)[:count]
-        yield from leading_up_to(surest, evaluation.evaluation_set.speech_blocks())
 
 
 def leading_up_to(
-    events: Sequence[Detection], blocks: Iterable[tuple[Path, Floats]]
+    events: Sequence[Detection], blocks: Iterable[tuple[Path | None, Floats]], truth: str
 ) -> Iterator[Excerpt]:
-    """The audio that ends at each event of a stream, in order of time."""
+    """The audio that ends at each event of a stream, in order of time.
+
+    A block without a path is silence, in which an event belongs to the file before.
+    """
     waiting = sorted(events, key=lambda event: event.time)
     recent, position = np.zeros(0, np.float32), 0
-    starts: dict[Path, int] = {}
+    playing, start = Path(), 0
     for path, block in blocks:
         if not waiting:
             return
-        starts.setdefault(path, position)
+        if path and path != playing:
+            playing, start = path, position
         recent = np.concatenate([recent[-_EXCERPT_SAMPLES:], block])
         position += len(block)
         while waiting and (end := round(waiting[0].time * RATE_HZ)) <= position:
             event = waiting.pop(0)
-            source = f"{path.name} at {(end - starts[path]) / RATE_HZ:.1f} s"
+            source = f"{playing.name} at {(end - start) / RATE_HZ:.1f} s"
             samples = recent[: len(recent) - (position - end)][-_EXCERPT_SAMPLES:]
-            yield Excerpt(source, "running speech", event.label, event.score, samples)
+            yield Excerpt(source, truth, event.label, event.score, samples)
 
 
 def player(samples: Floats) -> Html:

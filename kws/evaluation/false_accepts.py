@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -86,17 +87,28 @@ def remarks(speech: Iterable[Floats]) -> Iterator[Floats]:
         yield contexts.faded(held)
 
 
+def played(audio: EvaluationSet, kind: str) -> Iterator[tuple[Path | None, Floats]]:
+    """The stream in which the events of `kind` were timed, once more."""
+    if kind in audio.played_alone:
+        return _after_silence(audio.played_alone[kind], logging.DEBUG)
+    return file_blocks(audio.speech, logging.DEBUG)
+
+
+def _after_silence(paths: Iterable[Path], level: int) -> Iterator[tuple[Path | None, Floats]]:
+    silence = np.zeros(_BEFORE_SOUND_SAMPLES, np.float32)
+    for _, blocks in groupby(file_blocks(paths, level), lambda pair: pair[0]):
+        yield None, silence
+        yield from blocks
+
+
 def _on_sounds(spotters: Sequence[Spotter], paths: Sequence[Path]) -> Heard:
-    """Each file follows silence, which does not count towards the hours."""
-    silence, lengths = np.zeros(_BEFORE_SOUND_SAMPLES, np.float32), []
+    """The silence does not count towards the hours."""
+    lengths = []
 
     def audio() -> Iterator[Floats]:
-        playing = None
-        for path, block in file_blocks(paths):
-            if path != playing:
-                playing = path
-                yield silence
-            lengths.append(len(block))
+        for path, block in _after_silence(paths, logging.WARNING):
+            if path:
+                lengths.append(len(block))
             yield block
 
     heard, _ = streams.listen_all(spotters, audio())

@@ -1,11 +1,11 @@
 """Isolated words outside the vocabulary, and what they are taken for."""
 
+import logging
 from bisect import bisect
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from string import ascii_lowercase
 from typing import NamedTuple
 
 from kws.data.corpus import Clip
@@ -17,6 +17,8 @@ from kws.events import Detection
 from kws.labels import SILENCE, UNKNOWN
 from kws.phones.lexicon import Lexicon
 from kws.spotter import Spotter
+
+log = logging.getLogger(__name__)
 
 
 class Offender(NamedTuple):
@@ -38,7 +40,7 @@ class OtherWords:
         return share(len(self.fired), len(self.clips))
 
     def offenders(self) -> list[Offender]:
-        """Every word that fired, the most surely troublesome first."""
+        """Every word that fired, ranked by how often it did and by its share of takes."""
         said = Counter(clip.word for clip in self.clips)
         labels: dict[str, Counter[str]] = {}
         for clip, event in sorted(self.fired.items(), key=lambda pair: -pair[1].score):
@@ -47,7 +49,7 @@ class OtherWords:
             Offender(word, heard.most_common(1)[0][0], share(heard.total(), said[word]))
             for word, heard in labels.items()
         )
-        return sorted(found, key=lambda offender: -offender.fired.low)
+        return sorted(found, key=lambda one: -one.fired.count * one.fired.value)
 
 
 def outside(labels: Sequence[str], clips: Sequence[Clip]) -> list[Clip]:
@@ -57,7 +59,7 @@ def outside(labels: Sequence[str], clips: Sequence[Clip]) -> list[Clip]:
     @cache
     def sounds(text: str) -> list[set[object]]:
         return [
-            {word, *(lexicon.look_up(word) if word[0] in ascii_lowercase else ())}
+            {word, *(lexicon.look_up(word) if "a" <= word[:1] <= "z" else ())}
             for word in words_of(text)
         ]
 
@@ -66,9 +68,11 @@ def outside(labels: Sequence[str], clips: Sequence[Clip]) -> list[Clip]:
         starts = range(len(said) - len(wanted) + 1)
         return any(all(map(set.intersection, said[start:], wanted)) for start in starts)
 
-    words = {clip.word for clip in clips} - {SILENCE, UNKNOWN}
-    aside = {SILENCE, *(word for word in words if any(holds(word, label) for label in labels))}
-    return [clip for clip in clips if clip.word not in aside]
+    words = {clip.word for clip in clips} - {UNKNOWN}
+    aside = {word for word in words if any(holds(word, label) for label in labels)}
+    if alike := sorted(aside.difference(labels)):
+        log.info("not counted as other words, since they hold a keyword: %s", ", ".join(alike))
+    return [clip for clip in clips if clip.word != SILENCE and clip.word not in aside]
 
 
 def play(spotters: Sequence[Spotter], clips: Sequence[Clip]) -> list[OtherWords]:

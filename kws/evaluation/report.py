@@ -1,5 +1,6 @@
 """The page that `kws evaluate --report` writes."""
 
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from kws.evaluation import confusion, excerpts, page, summary, sweeps
-from kws.evaluation.charts import BLUE, RED, chart, error_bars
+from kws.evaluation.charts import BLUE, PALE, RED, chart, error_bars
 from kws.evaluation.measure import Evaluation
 from kws.evaluation.page import Html, beside, section, tag
 from kws.evaluation.settings import Settings
@@ -18,7 +19,9 @@ _WORST = 10
 
 
 def save_report(evaluation: Evaluation, title: str, path: Path) -> None:
-    sections = (_headlines, _trade_off, _commands, _noise, _speakers, _clips, _errors)
+    of_commands = (_harder, _trade_off, _commands, _noise, _speakers, _clips)
+    of_the_rest = (_other_words, _strays, _errors)
+    sections = (_headlines, *(of_commands if evaluation.commands else ()), *of_the_rest)
     page.save(path, title, _lead(evaluation.settings), *(make(evaluation) for make in sections))
 
 
@@ -39,8 +42,8 @@ def _lead(settings: Settings) -> str:
     )
 
 
-def _table(subject: str, metrics: list[Metric]) -> Html:
-    return page.table([subject, "recall", *HEADINGS[2:]], [one.cells() for one in metrics])
+def _table(subject: str, metrics: list[Metric], value: str = "recall") -> Html:
+    return page.table([subject, value, *HEADINGS[2:]], [one.cells() for one in metrics])
 
 
 def _headlines(evaluation: Evaluation) -> Html:
@@ -49,6 +52,31 @@ def _headlines(evaluation: Evaluation) -> Html:
         for title, value, interval, count in (f.cells() for _, f in summary.headlines(evaluation))
     ]
     return tag("div", *cards, class_="cards")
+
+
+def _harder(evaluation: Evaluation) -> Html:
+    metrics = [Metric("in quiet", summary.recall_of(evaluation.quiet))]
+    metrics += [
+        metric._replace(title=metric.title.removeprefix("recall "))
+        for _, metric in summary.harder(evaluation)
+    ]
+
+    def draw(axes: Axes) -> None:
+        recalls = [metric.estimate for metric in metrics]
+        names, values = [metric.title for metric in metrics], [one.value for one in recalls]
+        axes.barh(names, values, xerr=error_bars(recalls), color=PALE, ecolor=BLUE)
+        axes.set_xlim(0, 1)
+        axes.invert_yaxis()
+        axes.grid(False, axis="y")
+
+    explanation = "The same commands, as a home may change them."
+    if "mid_sentence" in evaluation.harder and evaluation.settings.windows:
+        explanation += " A window model is meant to ignore a word in the middle of a sentence."
+    return section(
+        "Recall in each condition",
+        explanation,
+        beside(chart("Commands caught", "", "", draw, "x"), _table("condition", metrics)),
+    )
 
 
 def _trade_off(evaluation: Evaluation) -> Html:
@@ -167,6 +195,36 @@ def _clips(evaluation: Evaluation) -> Html:
     )
 
 
+def _other_words(evaluation: Evaluation) -> Html:
+    title, others = "Other words", evaluation.other_words
+    if not others.clips:
+        return section(title, "Not measured: give recordings of other words with --other-words.")
+    worst = summary.offenders(evaluation)
+    return section(
+        title,
+        f"{len(others.fired):,} of {len(others.clips):,} words outside the vocabulary caused an "
+        "event. Homophones of a keyword, and phrases that hold one, are left out.",
+        _table("the worst", worst, "fired") if worst else "",
+    )
+
+
+def _strays(evaluation: Evaluation) -> Html:
+    title = "Events on speech and sounds"
+    if not evaluation.false_accepts:
+        return section(title, "Not measured: give --speech, --noise, --music or --sounds.")
+    rows = []
+    for kind, found in evaluation.false_accepts.items():
+        heard = Counter(event.label for event in found.events).most_common(3)
+        labels = ", ".join(f"{label} ({count})" for label, count in heard)
+        rows.append([kind, labels, *summary.hourly(kind, found).cells()[1:]])
+    return section(
+        title,
+        "Nothing should fire on this audio. Remarks are the speech in pieces of 1 to 2.5 s, each "
+        "heard out of silence.",
+        page.table(["audio", "most often heard as", "an hour", *HEADINGS[2:]], rows, names=2),
+    )
+
+
 def _errors(evaluation: Evaluation) -> Html:
     rows = [
         [source, truth, label, f"{score:.2f}", excerpts.player(samples)]
@@ -174,9 +232,9 @@ def _errors(evaluation: Evaluation) -> Html:
     ]
     if not rows:
         clips = "No clip was labelled wrongly, and nothing" if evaluation.guesses else "Nothing"
-        return section("Worst errors", f"{clips} fired on speech.")
+        return section("Worst errors", f"{clips} fired on other words, speech or sounds.")
     return section(
         "Worst errors",
-        "The mistakes that the model was surest of. Whoever gets this page can hear them.",
+        "The mistakes of each kind that scored highest. Whoever gets this page can hear them.",
         page.table(["file", "was", "heard as", "score", "audio"], rows, names=3),
     )

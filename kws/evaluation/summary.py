@@ -10,7 +10,6 @@ from kws.evaluation import false_accepts, scenes
 from kws.evaluation.estimates import Estimate, middle, rate, share
 from kws.evaluation.false_accepts import FalseAccepts
 from kws.evaluation.measure import Evaluation, Guess
-from kws.evaluation.other_words import Offender
 from kws.evaluation.streams import Outcome
 
 _EVENT_KEYS = {
@@ -67,28 +66,37 @@ def hourly(kind: str, found: FalseAccepts) -> Metric:
     return Metric(false_accepts.TITLES[kind], found.per_hour, "{:.2f}", "{:,} in {:.2f} h")
 
 
-def offence(offender: Offender) -> Metric:
-    return Metric(f"{offender.word} heard as {offender.label}", offender.fired)
+def offenders(evaluation: Evaluation) -> list[Metric]:
+    worst = evaluation.other_words.offenders()[:_OFFENDERS]
+    return [Metric(f"{word} heard as {label}", fired) for word, label, fired in worst]
 
 
 def headlines(evaluation: Evaluation) -> Iterator[tuple[str, Metric]]:
-    """Each figure that could be measured, after its name in JSON."""
+    """Each that could be measured, after its name in JSON."""
     quiet = evaluation.quiet
     if evaluation.guesses:
         yield "clip_accuracy", accuracy(evaluation.guesses)
-    yield "recall", Metric("recall", recall_of(quiet))
-    yield "extras", extras(quiet)
+    if quiet.spoken:
+        yield "recall", Metric("recall", recall_of(quiet))
+        yield "extras", extras(quiet)
     if quiet.caught:
         yield "median_delay_s", delay(quiet)
     for kind, found in evaluation.false_accepts.items():
         yield _EVENT_KEYS[kind], hourly(kind, found)
     if evaluation.other_words.clips:
         yield "other_words", Metric("other words that fire", evaluation.other_words.share)
+
+
+def harder(evaluation: Evaluation) -> Iterator[tuple[str, Metric]]:
     for name, outcome in evaluation.harder.items():
         yield f"recall_{name}", Metric(scenes.TITLES[name], recall_of(outcome))
         if name == "word_after":
             either = recall_of(evaluation.harder["word_before"], outcome)
             yield "recall_word_attached", Metric("recall with a word attached", either)
+
+
+def _figures(evaluation: Evaluation) -> dict[str, Metric]:
+    return dict([*headlines(evaluation), *harder(evaluation)])
 
 
 def by_command(evaluation: Evaluation) -> list[Metric]:
@@ -103,7 +111,7 @@ def as_json(evaluation: Evaluation) -> dict[str, Any]:
         **({"hop_s": settings.hop_s} if settings.window_hop_s else {}),
         "sensitivity": settings.sensitivity,
         "backend": settings.backend,
-        **{name: asdict(metric.estimate) for name, metric in headlines(evaluation)},
+        **{name: asdict(metric.estimate) for name, metric in _figures(evaluation).items()},
         "recall_by_command": {one.title: asdict(one.estimate) for one in by_command(evaluation)},
         "other_words_by_word": {
             word: {"label": label, **asdict(fired)}
@@ -113,9 +121,9 @@ def as_json(evaluation: Evaluation) -> dict[str, Any]:
 
 
 def as_text(evaluation: Evaluation) -> str:
-    metrics = [metric for _, metric in headlines(evaluation)]
+    metrics = [*_figures(evaluation).values()]
     metrics += [one._replace(title=f"recall of {one.title}") for one in by_command(evaluation)]
-    metrics += map(offence, evaluation.other_words.offenders()[:_OFFENDERS])
+    metrics += offenders(evaluation)
     return aligned([HEADINGS, *(metric.cells() for metric in metrics)])
 
 

@@ -87,6 +87,36 @@ def test_other_words_and_sounds_count_what_fires_on_them(audio, tmp_path):
     assert len(WORDS) / 2 < figures["sound_events_per_hour"]["count"] <= len(WORDS)
 
 
+def test_without_data_each_kind_of_audio_has_its_own_figure_and_excerpts(audio, tmp_path):
+    write(tmp_path / "words" / "write_2.wav", say("right"))
+    write(tmp_path / "words" / "lights on" / "take.wav", say("lights on"))
+    write(tmp_path / "words" / MARKUP / "take.wav", say("yes"))
+    write(tmp_path / "words" / "hush.wav", np.zeros(RATE_HZ))
+    folders = "--music", audio / "speech", "--sounds", audio / "words" / "_silence_"
+    folders += "--other-words", tmp_path / "words", "--report", tmp_path
+    done = run_kws("evaluate", *folders, "--sensitivity=0.9", "--json")
+    figures, page = json.loads(done.stdout), (tmp_path / "index.html").read_text("utf-8")
+
+    assert "recall" not in figures and "hold a keyword: lights on, write" in done.stderr
+    assert (figures["other_words"]["count"], figures["other_words"]["total"]) == (1, 2)
+    assert {w: one["label"] for w, one in figures["other_words_by_word"].items()} == {MARKUP: "yes"}
+    assert figures["other_sound_events_per_hour"]["count"] == 0
+    music = figures["music_events_per_hour"]
+    assert music["total"] == pytest.approx(18 / 3600) and music["count"] > len(WORDS) / 2
+    rows = re.findall(r">(\w+)\.wav at [\d.]+ s</td><td[^>]*>music</td><td[^>]*>(\w+)<", page)
+    assert len(rows) == music["count"] and all(name == label for name, label in rows)
+    assert "<script" not in page
+
+
+def test_without_ffmpeg_only_its_two_measures_are_missing(audio, evaluation, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    without = summary.as_json(evaluate(evaluation.settings, evaluation.evaluation_set))
+    figures = summary.as_json(evaluation)
+    assert figures.pop("recall_gated")["count"] > 0
+    assert figures.pop("recall_high_pitch")["total"] == 13
+    assert without == figures
+
+
 def test_replay_equals_the_spotter_at_each_sensitivity(evaluation):
     points = sweeps.by_sensitivity(evaluation)
     strict = evaluate(replace(evaluation.settings, sensitivity=0), evaluation.evaluation_set)
@@ -117,6 +147,15 @@ def test_lists_and_split_folders_choose_the_part(audio, tmp_path):
         evaluation_set = EvaluationSet.find(words, tmp_path / "speech", split=split)
         assert [clip.word for clip in evaluation_set.clips] == [word]
         assert [path.parent.name for path in evaluation_set.speech] == [split]
+
+
+def test_data_may_be_split_into_folders_and_a_word_may_be_test(tmp_path):
+    write(tmp_path / "split" / "validation" / "yes" / "take.wav", say("yes"))
+    write(tmp_path / "plain" / "test" / "take.wav", say("test"))
+    assert EvaluationSet.find(tmp_path / "split", split="validation").clips[0].word == "yes"
+    assert EvaluationSet.find(tmp_path / "plain").clips[0].word == "test"
+    with pytest.raises(KwsError, match="no test folder"):
+        EvaluationSet.find(tmp_path / "split")
 
 
 def write_speakers(folder, form):
@@ -175,6 +214,14 @@ def test_audio_that_would_give_empty_figures_is_refused(audio, tmp_path):
     write(tmp_path / "other" / "zeros.wav", np.zeros(RATE_HZ))
     assert_refused(run_kws("evaluate", tmp_path), "no recording of the model's words")
     assert_refused(run_kws("evaluate", audio / "words", "--noise", tmp_path), "no sound")
+    assert_refused(run_kws("evaluate", "--rooms", audio / "rooms"), "nothing to measure")
+
+
+@pytest.mark.parametrize("option", ["speech", "music", "sounds", "other_words"])
+def test_a_folder_with_nothing_readable_is_refused(option, tmp_path):
+    (tmp_path / "torn.wav").write_text("not audio")
+    with pytest.raises(KwsError, match="read"):
+        evaluate(Settings([Model.load()]), EvaluationSet.find(None, **{option: tmp_path}))
 
 
 def test_the_report_stands_alone_and_keeps_names_as_text(evaluation, tmp_path):
@@ -183,17 +230,17 @@ def test_the_report_stands_alone_and_keeps_names_as_text(evaluation, tmp_path):
     assert "<script" not in page
     assert "yes/&lt;script&gt;$x^$&amp;_0.wav" in page
     assert not re.search(r'(src|href)="(?!data:)', page)
-    assert len([ElementTree.fromstring(svg) for svg in embedded(page, "image/svg+xml")]) == 4
+    assert len([ElementTree.fromstring(svg) for svg in embedded(page, "image/svg+xml")]) == 5
     wrong = sum(guess.label != guess.truth for guess in evaluation.guesses)
     sounds = [soundfile.read(io.BytesIO(wave))[0] for wave in embedded(page, "audio/wav")]
-    assert len(sounds) == wrong + len(evaluation.false_accepts["speech"].events)
+    assert len(sounds) == wrong + sum(len(one.events) for one in evaluation.false_accepts.values())
     assert sounds[-1].any()
 
 
 def test_the_report_says_what_was_not_measured(audio, tmp_path):
     done = run_kws("evaluate", audio / "words", "--report", tmp_path / "new")
     assert "false accepts" not in done.stdout
-    assert (tmp_path / "new" / "index.html").read_text("utf-8").count("Not measured") == 2
+    assert (tmp_path / "new" / "index.html").read_text("utf-8").count("Not measured") == 3
 
 
 def test_training_curves_show_every_epoch(tmp_path):

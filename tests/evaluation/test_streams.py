@@ -5,10 +5,12 @@ import pytest
 import soundfile
 from support import RATE_HZ, say
 
-from kws import Spotter
+from kws import KwsError, Spotter
 from kws.data.corpus import Clip
-from kws.evaluation import conditions, contexts
+from kws.evaluation import conditions, contexts, effects
 from kws.evaluation.excerpts import leading_up_to
+from kws.evaluation.false_accepts import remarks
+from kws.evaluation.other_words import outside
 from kws.evaluation.scenes import Scene
 from kws.evaluation.streams import Spoken, WordStream, match
 from kws.events import Detection
@@ -86,10 +88,60 @@ def test_words_heard_apart_keep_their_place_in_the_stream(tmp_path):
     assert all(-0.3 < delay_s < 0.8 for delay_s in outcome.caught)
 
 
+def test_spotters_that_listen_together_hear_what_each_does_alone(tmp_path):
+    clips = [Clip(tmp_path / f"{word}.wav", word, "ann") for word in ("yes", "hey toaster")]
+    for clip in clips:
+        soundfile.write(clip.path, say(clip.word), RATE_HZ)
+    spotters = [Spotter(sensitivity=0.9), Spotter(keywords="hey toaster")]
+    for scene in (Scene(), Scene(apart=True)):
+        first, second = scene.recall(spotters, clips)
+        assert [first, second] == [scene.recall([spotter], clips)[0] for spotter in spotters]
+        assert first != second
+
+
+def tone(amplitude):
+    wave = amplitude * np.sin(np.arange(RATE_HZ // 2) * 2 * np.pi * 400 / RATE_HZ)
+    return np.pad(wave, RATE_HZ).astype(np.float32)
+
+
+def test_the_gate_shuts_on_faint_sound_only():
+    slots = [tone(0.1), tone(0.005)]
+    loud, faint = effects.filtered(slots, effects.GATE)
+    assert loud.var() > 0.9 * slots[0].var() and faint.var() < 0.01 * slots[1].var()
+    with pytest.raises(KwsError, match="ffmpeg cannot apply"):
+        list(effects.filtered(slots, "no_such_filter"))
+
+
+def test_pitch_rises_and_every_word_keeps_its_place_and_length():
+    slot = tone(0.1)
+    raised = list(effects.filtered([slot] * 201, effects.HIGHER))
+    assert [*map(len, raised)] == [len(slot)] * 201
+    for one in (raised[0], *raised[-2:]):
+        assert np.abs(np.fft.rfft(one)).argmax() * RATE_HZ / len(one) == pytest.approx(600, abs=10)
+        sounding_s = np.flatnonzero(np.abs(one) > 0.05)[[0, -1]] / RATE_HZ
+        assert sounding_s == pytest.approx([1, 1.5], abs=0.1)
+
+
+def test_remarks_hold_all_the_speech_and_end_in_its_pauses():
+    sentence = np.pad(np.random.default_rng(0).normal(0, 0.1, 24_000), (0, 3200))
+    speech = np.tile(sentence, 10).astype(np.float32)
+    pieces = list(remarks(np.array_split(speech, 7)))
+    ends = np.cumsum([*map(len, pieces)])
+    assert ends[-1] == len(speech) and not speech[ends - 1].any()
+    assert all(1 <= len(piece) / RATE_HZ <= 2.5 for piece in pieces)
+
+
+def test_homophones_and_phrases_that_hold_a_keyword_are_not_other_words():
+    fair = ["right", "write", "all_right", "know", "hay toaster please", "silence"]
+    others = ["bright", "snow", "hey", "toaster hey", "unknown", "привет", "42", ""]
+    clips = [Clip(Path("take.wav"), word, "ann") for word in fair + others]
+    assert [clip.word for clip in outside(["right", "no", "hey, toaster!"], clips)] == others
+
+
 def test_an_excerpt_ends_at_its_event_across_blocks_and_files():
     audio = np.arange(6 * RATE_HZ, dtype=np.float32)
     blocks = zip(map(Path, "aaabbb"), audio.reshape(6, -1), strict=True)
-    early, late = leading_up_to([Detection("no", 4.5, 1), Detection("up", 0.5, 1)], blocks)
+    early, late = leading_up_to([Detection("no", 4.5, 1), Detection("up", 0.5, 1)], blocks, "")
     assert (early.source, late.source) == ("a at 0.5 s", "b at 1.5 s")
     assert np.array_equal(early.samples, audio[: RATE_HZ // 2])
     assert np.array_equal(late.samples, audio[5 * RATE_HZ // 2 : 9 * RATE_HZ // 2])

@@ -45,14 +45,14 @@ def test_typed_keywords_have_every_measure_of_a_stream_and_a_report(folders, tmp
     assert figures["sensitivity"] == 0.5
     assert list(figures["recall_by_command"]) == ["smart mirror", "hey, toaster!"]
     assert counts(figures["recall_by_command"]["hey, toaster!"]) == (2, 2)
-    for context in ("mid_sentence", "word_before", "word_after", "after_sentence"):
+    for context in ("mid_sentence", "word_before", "word_after", "gated", "after_sentence"):
         assert (
             0 < figures[f"recall_{context}"]["count"] <= figures[f"recall_{context}"]["total"] == 4
         )
     assert counts(figures["other_words"]) == (0, 2)
     assert figures["sound_events_per_hour"]["count"] == 2
     page = (tmp_path / "index.html").read_text("utf-8")
-    assert "recall mid-sentence" in page and "false an hour" in page
+    assert ">mid-sentence<" in page and "false an hour" in page
     assert "a hop of" not in page and "<h2>Clips" not in page
 
 
