@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kws.detectors import background, window
+from kws.detectors import background, quiet, window
 from kws.export.blob import DetectorSection, Packer, Section, SectionKind, buffer_bytes
 from kws.export.decider_section import SENSITIVITIES, add_words
 from kws.export.job import Job, WindowPart
@@ -16,7 +16,7 @@ def window_section(job: Job, part: WindowPart, network: Section, stand_in: Run) 
     keywords = len(model.keywords)
     seed, scores = known_scores(stand_in, part.graph.input.shape)
 
-    packer = Packer("3I6H4H3I3I3I")
+    packer = Packer("3I6H4H2h3I3I3I")
     labels = [*map(packer.add_text, model.labels)]
     content = packer.pack(
         model.window_frames,
@@ -32,6 +32,8 @@ def window_section(job: Job, part: WindowPart, network: Section, stand_in: Run) 
         background.least_speech_ticks(grid, model.window_frames),
         background.MARGIN_STEPS,
         background.TICKS_PER_STEP,
+        quiet.LOUDEST_FEATURE,
+        quiet.RISE_STEPS,
         seed,
         *known_events(part),
         packer.add_array("u4", labels),
@@ -39,7 +41,7 @@ def window_section(job: Job, part: WindowPart, network: Section, stand_in: Run) 
         packer.add_array("i1", scores),
         *packer.add_section(network),
     )
-    run_ticks = max(grid.next_hop(0), (window._CATCH_UP_TICKS + 1) * job.needs_decider)
+    run_ticks = max(grid.next_hop(0), (window.CATCH_UP_TICKS + 1) * job.needs_decider)
     buffers = buffer_bytes([run_ticks * keywords, smoothing.mean_ticks * keywords])
     plain = DetectorSection(
         Section(SectionKind.WINDOW_DETECTOR, content, buffers),
@@ -59,10 +61,10 @@ def _tunable(job: Job, part: WindowPart, base: DetectorSection) -> DetectorSecti
     )
     packer = Packer("I2i2I3I")
     words, _ = add_words(packer, job, keywords)
-    thresholds = packer.add_array("u2", [[*speech, max(quiet)] for quiet, speech in sums])
+    thresholds = packer.add_array("u2", [[*speech, max(silent)] for silent, speech in sums])
     kind, offset, size = packer.add_section(base.section)
-    gap = (round(seconds * RATE_HZ / job.frontend.step_samples) for seconds in window._GAP_S)
-    content = packer.pack(window._CATCH_UP_TICKS, *gap, words, thresholds, kind, offset, size)
+    gap = (round(seconds * RATE_HZ / job.frontend.step_samples) for seconds in window.GAP_S)
+    content = packer.pack(window.CATCH_UP_TICKS, *gap, words, thresholds, kind, offset, size)
     buffers = base.section.buffer_bytes + buffer_bytes([4 * len(keywords)])
     return DetectorSection(
         Section(SectionKind.TUNABLE_WINDOW, content, buffers),

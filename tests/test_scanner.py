@@ -103,7 +103,7 @@ def test_a_short_run_can_fall_between_hops():
 
         eager = replace(SHORT, smoothing=replace(SHORT.smoothing, quiet_threshold=0.75))
         one = WindowDetector(eager, network, hop_s)
-        return len(scan([one], np.zeros(2 * RATE_HZ, np.int16)))
+        return len(scan([one], np.random.default_rng(0).normal(0, 0.1, 2 * RATE_HZ)))
 
     assert (heard(0.1), heard(0.5)) == (1, 0)
 

@@ -4,7 +4,7 @@ One window is scored per hop. When it is a candidate, the ticks just before it a
 stream's history, and those after it as they arrive, until the scores fall again. So a run of
 candidates that a hop lands on is scored whole, and one set of thresholds serves every hop. A run
 that is shorter than the hop may fall between two hops, and is then missed. While a command is
-expected, every tick is scored.
+expected, every tick is scored. A quiet window starts no run, and is not scored.
 """
 
 import sys
@@ -13,6 +13,7 @@ from collections.abc import Callable, Mapping
 from kws.arrays import Features
 from kws.backends import Network
 from kws.detectors.background import BackgroundSpeech
+from kws.detectors.quiet import is_quiet
 from kws.detectors.smoother import Candidate, Smoother
 from kws.events import Detection, Sighting
 from kws.feature_stream import FeatureStream
@@ -24,8 +25,8 @@ from kws.window_model import WindowModel
 from kws.windows import Grid
 
 _NEAR_MISS = 0.6  # of each threshold
-_CATCH_UP_TICKS = 4  # how far back it looks for a command that came before the wake word's event
-_GAP_S = -0.25, 0.05  # around a wake word's estimated end, where the gap after it is looked for
+CATCH_UP_TICKS = 4  # how far back it looks for a command that came before the wake word's event
+GAP_S = -0.25, 0.05  # around a wake word's estimated end, where the gap after it is looked for
 
 
 class WindowDetector:
@@ -42,7 +43,7 @@ class WindowDetector:
         self._calibrated = model.smoothing
         self.smoothing = model.smoothing.at_sensitivity(sensitivity)
         self._grid = grid = Grid.of(model.frontend, model.hop_s if hop_s is None else hop_s)
-        self.history_frames = model.window_frames + _CATCH_UP_TICKS * grid.tick_frames
+        self.history_frames = model.window_frames + CATCH_UP_TICKS * grid.tick_frames
         self.history_frames = max(self.history_frames, grid.history_frames(model.window_frames))
         self.tail_samples = model.window_samples
         self.on_candidate: Callable[[Candidate], None] | None = None  # sees what the smoother sees
@@ -67,7 +68,7 @@ class WindowDetector:
     def listen_from(self, start: float, sample: int) -> None:
         next_frame = (sample // self._grid.tick_samples + 1) * self._grid.tick_frames
         self.due_frame = min(self.due_frame, next_frame)
-        self._last_tick = self.due_frame // self._grid.tick_frames - 1 - _CATCH_UP_TICKS
+        self._last_tick = self.due_frame // self._grid.tick_frames - 1 - CATCH_UP_TICKS
         self._first_frame = self._wake_end = round(start * RATE_HZ / self.frontend.step_samples)
         self._smoother.restart()
         self._gap_known = False
@@ -78,7 +79,7 @@ class WindowDetector:
         self._eager, self._smoother = (Smoother(self.labels, self.smoothing) for _ in range(2))
         self._eager.needed, self._smoother.needed = eager, needed
         self._last_tick = self._first_frame = self._wake_end = 0
-        self._gap_known = True
+        self._gap_known, self._in_run = True, False
         self.due_frame = self._grid.next_hop(0) * self._grid.tick_frames
 
     def step(self, stream: FeatureStream) -> list[Sighting]:
@@ -86,7 +87,7 @@ class WindowDetector:
         if not self._gap_known:
             self._first_frame, self._gap_known = self._gap_frame(stream), True
         candidates = self._candidates(stream, tick) if self._words else []
-        self._last_tick = tick
+        self._last_tick, self._in_run = tick, bool(candidates)
         next_tick = tick + 1 if candidates or self._armed else self._grid.next_hop(tick)
         self.due_frame = next_tick * self._grid.tick_frames
         if not candidates:
@@ -103,8 +104,11 @@ class WindowDetector:
 
     def _candidates(self, stream: FeatureStream, tick: int) -> list[Candidate]:
         """The run that ends at `tick`, newest first, back to the last tick that was scored."""
-        candidates = []
         newest = stream.read(self._window_frames)
+        if not self._in_run and is_quiet(newest):
+            self._background.hear(tick, newest, 0)
+            return []
+        candidates = []
         for back in range(tick - self._last_tick):
             window = stream.read(len(newest), back * self._grid.tick_frames) if back else newest
             if self._first_frame:
@@ -123,7 +127,7 @@ class WindowDetector:
         oldest = stream.frames - self.history_frames
         first, last = (
             max(0, self._first_frame - oldest + round(seconds * RATE_HZ / stream.step_samples))
-            for seconds in _GAP_S
+            for seconds in GAP_S
         )
         levels = stream.read(self.history_frames)[first:last].max(axis=1)
         return oldest + first + int(levels.argmin()) if len(levels) else self._first_frame

@@ -3,6 +3,7 @@
 import json
 import subprocess
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -26,6 +27,7 @@ from kws.export.targets import export
 from kws.firmware_host.boards import BOARDS
 from kws.firmware_host.firmware import as_16_bit, built, to_pcm
 from kws.model import load_window
+from kws.scores import decode
 from kws.training import architectures
 from kws.training.architectures import FLATTEN, FOLD, MAX_POOL, Architecture, block, conv, dense
 
@@ -93,7 +95,7 @@ def test_full_scale_extremes_do_not_overflow_the_front_end(model, host):
     assert features[~audible].max() <= -39
 
 
-@pytest.mark.parametrize("board", ["host", "cortex-m4"])
+@pytest.mark.parametrize("board", ["host", "cortex-m4", "cortex-m55", "rv32imc"])
 def test_the_network_is_bit_exact_with_the_reference_kernels(model, host, board, tmp_path):
     windows = np.array([*map(model.frontend.features, hard_windows(model))])
     extremes = np.random.default_rng(0).choice(np.int8([-128, 127]), windows[:3].shape)
@@ -103,7 +105,7 @@ def test_the_network_is_bit_exact_with_the_reference_kernels(model, host, board,
     else:
         with firmware_of(model, tmp_path, strict(board)) as firmware:
             scores, cost = firmware.scores(windows)
-        assert cost.worst_step < 400_000
+        assert board == "rv32imc" or cost.worst_step < 400_000
     assert scores.tolist() == [
         row.tolist() for row in map(reference_network(model.tflite), windows)
     ]
@@ -138,6 +140,21 @@ def test_words_in_background_speech_are_the_same_as_in_python(hop_s, tmp_path):
         expected = pythons_detections(firmware, job_of(model, hop_s=hop_s), audio)
         assert 0 < len(expected) < 6
         assert firmware.listen([audio]).detections == expected
+
+
+@pytest.mark.parametrize("settings", [{"hop_s": 0.1}, {"tunable": True}])
+def test_the_windows_that_are_too_quiet_to_score_are_pythons(settings, tmp_path):
+    """Hiss that swells, and grows louder, across both limits."""
+    rng, length = np.random.default_rng(0), 60 * 16_000
+    swells = np.repeat(rng.uniform(1, 2.2, length // 3200), 3200)
+    hiss = as_16_bit(rng.normal(0, 1, length) * swells * np.geomspace(5e-4, 2e-2, length))
+    job = job_of(load_window("tiny"), **settings)
+    export(job, "c", tmp_path)
+    with built(tmp_path, strict("host")) as firmware:
+        with mock.patch("kws.detectors.window.decode", wraps=decode) as scored:
+            pythons_detections(firmware, job, hiss)
+        assert 0.2 < scored.call_count * job.windows[0].grid.hop_samples / length < 0.8
+        assert firmware.listen([hiss]).cost.windows == scored.call_count
 
 
 @pytest.mark.parametrize(

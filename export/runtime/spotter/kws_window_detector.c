@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Windows end on ticks, about 0.1 s apart, and one is scored per hop. When it is a candidate, the
  * ticks before it are scored from the history, and those after it as they arrive, until the scores
- * fall again.
+ * fall again. A quiet window starts no run, and is not scored.
  */
 #include "kws_window_detector.h"
 
@@ -102,24 +102,41 @@ void kws_window_detector_reset(kws_window_detector_t *d)
     kws_smoother_reset(&d->smoother);
     memset(&d->background, 0, sizeof d->background);
     d->tick = d->frame = d->hop_phase = d->candidates = 0;
-    d->scoring = d->in_speech = false;
+    d->scoring = d->in_run = d->in_speech = false;
     d->ticks_due = ticks_to_next_hop(d);
     wait_for_ticks_due(d);
+}
+
+static void stop_scoring(kws_window_detector_t *d)
+{
+    d->scoring = false;
+    d->in_run = d->candidates > 0;
+    d->ticks_due = d->in_run ? 1 : ticks_to_next_hop(d);
+#if KWS_WITH_DECIDER
+    if (d->every_tick) d->ticks_due = 1;
+#endif
 }
 
 /* The window that ends one tick before the oldest candidate so far. */
 static void begin_window(kws_window_detector_t *d, const kws_features_t *features)
 {
-    const uint32_t frames = d->spec->window_frames;
+    const uint32_t frames = d->spec->window_frames, bands = features->spec->bands;
     int8_t *window = kws_network_begin(&d->network);
     const uint64_t end = d->frame - d->candidates * d->spec->tick_frames;
     kws_features_read(features, end, frames, window);
-    if (!d->candidates) kws_background_measure(&d->background, window, frames, features->spec->bands);
+    if (!d->candidates) {
+        kws_background_measure(&d->background, window, frames, bands);
+        if (!d->in_run && kws_is_quiet(&d->spec->quiet, window, frames, bands, d->background.peak)) {
+            kws_background_update(&d->background, &d->spec->background, d->tick, 0);
+            stop_scoring(d);
+            return;
+        }
+    }
 #if KWS_WITH_DECIDER
     /* The network knows words on their own, so a wake word is replaced with silence. */
     const int64_t early = d->first_frame - ((int64_t)end - frames);
     const size_t silenced = early < 0 ? 0 : early < frames ? (size_t)early : frames;
-    memset(window, KWS_SILENT_FEATURE, silenced * features->spec->bands);
+    memset(window, KWS_SILENT_FEATURE, silenced * bands);
 #endif
     d->scoring = true;
 }
@@ -141,11 +158,7 @@ static void end_window(kws_window_detector_t *d, const kws_features_t *features,
     if (candidate && ++d->candidates < d->ticks_due) {
         begin_window(d, features);
     } else {
-        d->scoring = false;
-        d->ticks_due = d->candidates ? 1 : ticks_to_next_hop(d);
-#if KWS_WITH_DECIDER
-        if (d->every_tick) d->ticks_due = 1;
-#endif
+        stop_scoring(d);
     }
 }
 
@@ -177,7 +190,7 @@ bool kws_window_detector_step(kws_window_detector_t *d, const kws_features_t *fe
     if (d->scoring) {
         const int8_t *scores = kws_network_step(&d->network);
         if (scores) end_window(d, features, scores);
-    } else {
+    } else if (d->candidates) {
         detected = smooth_oldest_candidate(d, detection);
     }
     if (!d->scoring && !d->candidates) wait_for_ticks_due(d);
@@ -188,6 +201,7 @@ bool kws_window_detector_step(kws_window_detector_t *d, const kws_features_t *fe
 void kws_window_detector_skip(kws_window_detector_t *d)
 {
     move_to_due_tick(d);
+    d->in_run = false;
     d->ticks_due = ticks_to_next_hop(d);
     wait_for_ticks_due(d);
 }

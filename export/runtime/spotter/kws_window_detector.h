@@ -7,6 +7,7 @@
 #include "kws_events.h"
 #include "kws_features.h"
 #include "kws_network.h"
+#include "kws_quiet.h"
 #include "kws_smoother.h"
 
 #ifdef __cplusplus
@@ -18,6 +19,7 @@ typedef struct {
     uint32_t window_frames, tick_frames, hop_samples;
     kws_smoother_spec_t smoother;
     kws_background_spec_t background;
+    kws_quiet_spec_t quiet;
     uint32_t known_seed, known_events, known_sum; /* for the self-test */
     /* Offsets of arrays. */
     uint32_t labels;       /* uint32_t[labels], the offsets of C strings */
@@ -41,6 +43,7 @@ typedef struct {
     uint32_t ticks_due;  /* from the last tick scored to the next */
     uint32_t candidates; /* rows of `scores` */
     bool scoring;        /* the network is part way through a window */
+    bool in_run;         /* the last window that was due was a candidate */
     bool in_speech;      /* background speech covers the newest window */
 
 #if KWS_WITH_DECIDER /* kws_tunable_window.c sets these */
