@@ -1,12 +1,13 @@
 """Every measure, through the classifier and the `Spotter` that users run."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from kws.arrays import Floats
 from kws.classifier import open_classifier
-from kws.data.corpus import Clip, readable
+from kws.data.corpus import Clip
 from kws.errors import KwsError
 from kws.evaluation import contexts, effects, false_accepts, other_words, scenes, streams
 from kws.evaluation.evaluation_set import EvaluationSet
@@ -14,13 +15,15 @@ from kws.evaluation.false_accepts import FalseAccepts
 from kws.evaluation.other_words import OtherWords
 from kws.evaluation.scenes import Scene
 from kws.evaluation.settings import Settings
-from kws.evaluation.streams import Outcome
+from kws.evaluation.streams import HeldClip, Outcome
+from kws.frontend import RATE_HZ
 from kws.labels import UNKNOWN
 from kws.spotter import Spotter
 
 log = logging.getLogger(__name__)
 
 _MOST_TRIMMED = 400  # commands: each costs several seconds of speech, or a pass through ffmpeg
+_MOST_HELD_SAMPLES = 20 * 60 * RATE_HZ  # of commands
 
 
 class Guess(NamedTuple):
@@ -96,7 +99,7 @@ def _recall(
 
 def read_and_classify(settings: Settings, clips: Sequence[Clip]) -> tuple[list[Clip], list[Guess]]:
     """The clips that can be read, and what a lone model takes each for."""
-    recordings = ((clips[at], samples) for at, samples in readable(clip.path for clip in clips))
+    recordings = _holding(clips, settings.spotter.labels)
     if not (model := settings.only_model):
         return [clip for clip, _ in recordings], []
     log.info("classifying %d clips", len(clips))
@@ -106,3 +109,11 @@ def read_and_classify(settings: Settings, clips: Sequence[Clip]) -> tuple[list[C
         for clip, samples in recordings
     ]
     return [guess.clip for guess in guesses], guesses
+
+
+def _holding(clips: Sequence[Clip], keywords: Sequence[str]) -> Iterator[tuple[Clip, Floats]]:
+    """Commands are played many times, so they keep their audio while there is room."""
+    room = _MOST_HELD_SAMPLES
+    for clip, samples in streams.recordings(clips):
+        held = clip.word in keywords and (room := room - len(samples)) >= 0
+        yield HeldClip(**vars(clip), samples=samples) if held else clip, samples

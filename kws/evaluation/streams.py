@@ -1,7 +1,7 @@
 """Recall, extras and delay: clips in a row, through the real `Spotter`."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -40,6 +40,22 @@ class Outcome:
         return [delay for delay in self.delays_s if delay is not None]
 
 
+@dataclass(frozen=True)
+class HeldClip(Clip):
+    """Decoded once: for M4A or at 48 kHz, that costs more than listening to it."""
+
+    samples: Floats = field(kw_only=True, compare=False, repr=False)
+
+
+def recordings(clips: Iterable[Clip]) -> Iterator[tuple[Clip, Floats]]:
+    """Those that can be read."""
+    for clip in clips:
+        if isinstance(clip, HeldClip):
+            yield clip, clip.samples
+        else:
+            yield from ((clip, samples) for _, samples in readable([clip.path]))
+
+
 class WordStream:
     """Clips with 1 to 1.5 s between them, so 1 s clips start 2 to 2.5 s apart, at any phase."""
 
@@ -57,13 +73,13 @@ class WordStream:
         timing, chance = (np.random.default_rng([self._seed, use]) for use in range(2))
         clips = [self._clips[index] for index in timing.permutation(len(self._clips))]
         self.spoken, position = [], 0
-        for index, recording in readable(clip.path for clip in clips):
+        for clip, recording in recordings(clips):
             lead, word, trail = self._context(recording, chance)
             samples = np.concatenate([lead, word, trail])
             before = RATE_HZ // 2
             after = int(timing.uniform(0.5, 1) * RATE_HZ) + max(0, RATE_HZ - len(samples))
             marks = position + before + len(lead) + np.array([0, len(word), word_end(word)])
-            self.spoken.append(Spoken(clips[index], *(marks / RATE_HZ).tolist()))
+            self.spoken.append(Spoken(clip, *(marks / RATE_HZ).tolist()))
             position += before + len(samples) + after
             yield self._condition(np.pad(samples, (before, after)), chance)
 

@@ -23,6 +23,7 @@ from kws.evaluation.evaluation_set import EvaluationSet
 from kws.evaluation.measure import evaluate
 from kws.evaluation.report import save_report
 from kws.evaluation.settings import Settings
+from kws.evaluation.streams import HeldClip
 from kws.model import Model, load_window
 
 WORDS = ("yes", "no", "left", "right", "stop", "down")
@@ -115,6 +116,13 @@ def test_without_ffmpeg_only_its_two_measures_are_missing(audio, evaluation, mon
     assert figures.pop("recall_gated")["count"] > 0
     assert figures.pop("recall_high_pitch")["total"] == 13
     assert without == figures
+
+
+def test_commands_that_do_not_fit_in_memory_give_the_same_figures(evaluation, monkeypatch):
+    monkeypatch.setattr("kws.evaluation.measure._MOST_HELD_SAMPLES", 2 * RATE_HZ)
+    streamed = evaluate(evaluation.settings, evaluation.evaluation_set)
+    assert 0 < sum(isinstance(clip, HeldClip) for clip in streamed.commands) < 13
+    assert summary.as_json(streamed) == summary.as_json(evaluation)
 
 
 def test_replay_equals_the_spotter_at_each_sensitivity(evaluation):
