@@ -1,6 +1,6 @@
 """Every figure in docs/export.md and docs/microcontrollers.md.
 
-    python benchmarks/firmware.py DATA
+    python benchmarks/firmware.py DATA --homes MORE/train/noise/homes
     python benchmarks/firmware.py DATA --models typed --rows cortex-m4 --minutes 1
 
 Instructions are counted under QEMU, so they repeat exactly, whatever else the machine is doing.
@@ -11,8 +11,10 @@ import math
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import numpy as np
 from agreement import Agreement
@@ -20,8 +22,10 @@ from agreement import Agreement
 from kws.arrays import Floats
 from kws.audio.files import read_file
 from kws.backends import open_network
-from kws.data.corpus import Clip, find_clips
-from kws.evaluation.streams import WordStream, listen
+from kws.data.corpus import VALIDATION, Clip, audio_files, find_clips
+from kws.detectors import window
+from kws.evaluation.conditions import gain, noisy
+from kws.evaluation.streams import WordStream, listen, match, sample
 from kws.export.job import Job
 from kws.export.known_answers import reference_network
 from kws.export.targets import export
@@ -36,6 +40,7 @@ from kws.windows import fit_clip
 
 SHORTEST_SLOT_S = 2  # of a clip in a WordStream
 PACED_S = 30  # of the audio go through kws_listen too
+QUIET_LEVEL = 0.001
 BLOCK_S = 0.2  # the phone detector decides so often
 TEN_KEYWORDS = [
     *("alexa", "computer", "smart mirror", "hey toaster", "good morning", "turn on the lights"),
@@ -43,7 +48,7 @@ TEN_KEYWORDS = [
 ]
 TARGETS = ("tflite", "onnx", "c", "tflm")
 CORES = [name for name in BOARDS if name != "host"]
-ROWS = ["exports", "clips", "events", *CORES]
+ROWS = ["exports", "clips", "events", "quiet", "size", *CORES]
 
 
 @dataclass(frozen=True)
@@ -77,7 +82,7 @@ def report_clips(subject: Subject, clips: list[Clip]) -> None:
 
     model, frontend = subject.model, subject.model.frontend
     windows = [as_16_bit(fit_clip(read_file(c.path), subject.model.window_samples)) for c in clips]
-    features = np.array([frontend.features(window) for window in windows])
+    features = np.array([frontend.features(one) for one in windows])
     with built(subject.folder / "c", BOARDS["host"]) as firmware:
         c_features = firmware.features(windows)
         c_scores, _ = firmware.scores(c_features)
@@ -104,7 +109,7 @@ def report_clips(subject: Subject, clips: list[Clip]) -> None:
 
 
 def report_events(subject: Subject, clips: list[Clip]) -> None:
-    """Ten emulated minutes hold too few events to show a share near 99%, so the host hears all."""
+    """Emulated minutes hold too few events to show a share near 99%, so the host hears all."""
     spoken = [clip for clip in clips if clip.word in subject.model.keywords]
     audio = [*map(as_16_bit, WordStream(spoken))]
     with built(subject.folder / "c", BOARDS["host"]) as firmware:
@@ -114,11 +119,58 @@ def report_events(subject: Subject, clips: list[Clip]) -> None:
     print(f"{subject.name}, events shared with Python: {shared(near)}")
 
 
+def faint_rooms(folder: Path) -> Floats:
+    """Five minutes of the recordings there that lie below -60 dBFS."""
+    paths = np.random.default_rng(0).permutation(np.array(audio_files(folder)))
+    faint = (one for one in map(read_file, paths) if one.std() < QUIET_LEVEL)
+    return as_16_bit(np.concatenate([*islice(faint, 60)])[: 300 * RATE_HZ])
+
+
+def report_quiet(subject: Subject, args: argparse.Namespace) -> None:
+    rng = np.random.default_rng(0)
+    rooms = {"hiss": as_16_bit(rng.normal(0, QUIET_LEVEL, 60 * RATE_HZ).astype(np.float32))}
+    rooms |= {"homes": faint_rooms(args.homes)} if args.homes else {}
+    with built(subject.folder / "c", BOARDS["cortex-m4"]) as firmware:
+        for name, audio in rooms.items():
+            heard = firmware.listen([audio])
+            print(
+                f"{subject.name} on cortex-m4 (emulated), {heard.seconds:.0f} s of {name}: "
+                f"{heard.cost.instructions / heard.seconds / 1e6:.2f}M a second, "
+                f"{heard.cost.windows / heard.seconds:.2f} windows"
+            )
+    clips = [one for one in find_clips(args.data / "speech_commands") if one.split == VALIDATION]
+    spoken = sample([one for one in clips if one.word in subject.model.keywords], 1000)
+    noise = read_file(args.data / "speech_commands/_background_noise_/pink_noise.wav")
+    for snr_db in (math.inf, 10, 5, 0):
+        noised, faint = noisy([noise], snr_db), gain(-35)
+        stream = WordStream(
+            spoken, lambda slot, rng, add=noised, cut=faint: cut(add(slot, rng), rng)
+        )
+        audio, caught = [*stream], []
+        for gate in (window.is_quiet, lambda _: False):
+            with mock.patch.object(window, "is_quiet", gate):
+                found, _ = listen(Spotter(Model(subject.model)), audio)
+            caught.append(len(match(stream.spoken, found).caught))
+        print(
+            f"  of {len(spoken)} validation commands at -35 dB, pink noise at {snr_db} dB: "
+            f"{caught[0]} caught, and {caught[1]} with every window scored",
+            flush=True,
+        )
+
+
+def report_size(name: str, audio: Floats, folder: Path) -> None:
+    board, counts = BOARDS["cortex-m4"], []
+    for level in ("-O2", "-Os"):
+        with built(folder / "c", replace(board, flags=(*board.flags, level))) as firmware:
+            counts.append(firmware.listen([audio[: 10 * RATE_HZ]]).cost.instructions)
+    print(f"{name} on cortex-m4 (emulated) with -Os: {counts[1] / counts[0] - 1:+.1%}", flush=True)
+
+
 def calls(cost: Cost, paced: Hearing) -> str:
     delays_s = paced.delays_s or [math.nan]
     return (
         f"  worst call: feed {cost.worst_feed / 1e3:.0f}k, step {cost.worst_step / 1e3:.0f}k, "
-        f"listen {paced.cost.worst_feed / 1e3:.0f}k\n"
+        f"listen {paced.cost.worst_feed / 1e3:.0f}k, init {cost.init_instructions / 1e3:.0f}k\n"
         f"  delay added by one kws_listen per block: mean {np.mean(delays_s):.2f} s, "
         f"at most {max(delays_s):.2f} s"
     )
@@ -133,7 +185,7 @@ def report_board(subject: Subject, board: str, audio: Floats) -> None:
         _, alone = firmware.scores(frontend.features(audio[: subject.model.window_samples])[None])
     cost = heard.cost
     features = cost.feed_instructions / heard.seconds
-    window = cost.step_instructions / cost.windows  # the network, and the rest of the detector
+    scoring = cost.step_instructions / cost.windows  # the network, and the rest of the detector
     hop_s, tick_s = job.grid.hop_samples / RATE_HZ, job.grid.tick_samples / RATE_HZ
     expected, _ = listen(Spotter(Model(job.model)), [audio])
     near, exact = (Agreement.of(heard.detections, expected, within) for within in (0.1, 0))
@@ -143,12 +195,12 @@ def report_board(subject: Subject, board: str, audio: Floats) -> None:
         f"at the same sample: {exact.shared}\n"
         f"  flash {flash_bytes / 1024:.1f} KB, RAM {cost.ram_bytes / 1024:.1f} KB "
         f"including {cost.stack_bytes} bytes of stack\n"
-        f"  instructions per MAC: {alone.instructions / job.graph.macs:.2f}\n"
-        f"  per window, with a hop of front end: {(window + features * hop_s) / 1e6:.2f}M\n"
+        f"  instructions per MAC: {alone.instructions / job.graph.macs:.3f}\n"
+        f"  per window, with a hop of front end: {(scoring + features * hop_s) / 1e6:.2f}M\n"
         f"  per second: {cost.instructions / heard.seconds / 1e6:.1f}M "
         f"({cost.windows / heard.seconds:.1f} windows; front end {features / 1e6:.1f}M); "
-        f"with no word {(window / hop_s + features) / 1e6:.1f}M; "
-        f"with every tick scored {(window / tick_s + features) / 1e6:.1f}M\n"
+        f"with sounds but no word {(scoring / hop_s + features) / 1e6:.1f}M; "
+        f"with every tick scored {(scoring / tick_s + features) / 1e6:.1f}M\n"
         f"{calls(cost, paced)}",
         flush=True,
     )
@@ -164,7 +216,11 @@ def report_window(name: str, args: argparse.Namespace, folder: Path) -> None:
         report_clips(subject, clips)
     if "events" in args.rows:
         report_events(subject, clips)
+    if "quiet" in args.rows:
+        report_quiet(subject, args)
     audio = commands(clips, subject.model.keywords, args.minutes)
+    if "size" in args.rows:
+        report_size(name, audio, folder)
     for board, part in on_cores(audio, args):
         report_board(subject, board, part)
 
@@ -221,16 +277,21 @@ def report_keywords(name: str, args: argparse.Namespace, folder: Path) -> None:
     export_all(name, job, folder, "exports" in args.rows)
     if "events" in args.rows:
         report_keyword_events(name, settings, audio, folder)
+    if "size" in args.rows:
+        report_size(name, audio, folder)
     for board, part in on_cores(audio, args):
         report_keyword_board(name, board, part, folder)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path, help="holds speech_commands_test and wake_words/test")
+    parser.add_argument(
+        "data", type=Path, help="holds speech_commands, its test set and wake_words"
+    )
+    parser.add_argument("--homes", type=Path, help="recordings of homes, for the quiet room")
     parser.add_argument("--models", nargs="+", default=["default", "tiny", "typed", "armed"])
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS)
-    parser.add_argument("--minutes", type=float, default=10, help="of audio on the Cortex-M4")
+    parser.add_argument("--minutes", type=float, default=2, help="of audio on the Cortex-M4")
     parser.add_argument("--other-minutes", type=float, default=0.5, help="on each other core")
     args = parser.parse_args()
     for name in args.models:

@@ -1,7 +1,7 @@
 """What an export yields."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
 
@@ -19,6 +19,7 @@ class Footprint:
     ram_bytes: int
     macs: int  # per window
     phone_macs_per_s: int
+    clocks_mhz: dict[str, int] = field(default_factory=dict)  # at which each core keeps up
 
     def __str__(self) -> str:
         work = {"per window": self.macs, "a second in the phone network": self.phone_macs_per_s}

@@ -20,9 +20,11 @@ def array(declaration: str, items: Sequence[str]) -> str:
     return f"{declaration}[{len(items)}] = {{\n{body}}};\n"
 
 
-def header(prefix: str, name: str, macros: Mapping[str, int | str]) -> str:
+def header(
+    prefix: str, name: str, macros: Mapping[str, int | str], includes: Iterable[str] = ()
+) -> str:
     guard = f"{prefix}_{name}_h".upper()
-    lines = "".join(
+    lines = "".join(f'#include "{prefix}_{other}.h"\n\n' for other in includes) + "".join(
         f"#define {prefix.upper()}_{key.upper()} {value}\n" for key, value in macros.items()
     )
     return f"#ifndef {guard}\n#define {guard}\n\n{lines}\n#endif\n"

@@ -15,6 +15,16 @@ from kws.export.phone_description import describe_phones
 from kws.frontend import FEATURE_AT_0_DB, RATE_HZ, STEPS_PER_DB
 
 MANIFEST = "model.json"
+_SPEED = """
+## Which cores keep up
+
+These are estimates for a word every two seconds, from emulated instruction counts at 1.5 cycles
+each. Your own code comes on top. An RP2040 is a Cortex-M0+, an RP2350 an M33, a Nano 33 BLE an M4
+and an ESP32-C3 an RV32IMC.
+
+| core | from |
+|---|---|
+"""
 
 
 def is_source(name: str) -> bool:
@@ -24,6 +34,8 @@ def is_source(name: str) -> bool:
 def described(job: Job, target: str, bundle: Bundle) -> Files:
     """The bundle's files, the manifest and the licence, with figures and credits in the README."""
     ending = f"\n## Size\n\nThis model takes {bundle.footprint}.\n"
+    if clocks := bundle.footprint.clocks_mhz:
+        ending += _SPEED + "".join(f"| {core} | {mhz} MHz |\n" for core, mhz in clocks.items())
     ending += "\n## Licence\n\nThe code here is under the Apache License 2.0, in `LICENSE`.\n"
     if job.credits:
         ending += "\n## Credits\n\nKeep these with the model. It was trained on:\n\n"

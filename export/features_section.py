@@ -27,7 +27,7 @@ def features_section(frontend: FrontEnd, history_frames: int) -> Section:
     if length.bit_count() != 1 or length < 4:
         raise KwsError(f"the C front end has no FFT of {length} points: use --target onnx")
     turns = np.exp(-2j * np.pi * np.arange(length) / length)
-    powers = turns[np.outer(range(points // 4), [2, 4, 6])]
+    powers = turns[np.outer(range(points // 4), [4, 2, 6])]
     order = [int(f"{n:0{points.bit_length() - 1}b}"[::-1], 2) for n in range(points)]
     bands, roots = _mel_filters(frontend)
 

@@ -67,7 +67,12 @@ class LinkedModel:
             )
         return _PIPELINE_BYTES + structs + self.buffer_bytes + self.network_bytes
 
-    def sources(self, macros: Mapping[str, int | str], definitions: Sequence[str]) -> Files:
+    def sources(
+        self,
+        macros: Mapping[str, int | str],
+        definitions: Sequence[str],
+        includes: Sequence[str] = (),
+    ) -> Files:
         """`kws_config.h`, `kws_model.h` and `kws_model.c`, with what the target adds to those."""
         job, prefix, notice = self.job, self.job.prefix, ctext.notice(self.job.credits)
         words = [f"{word:#010x}" for word in np.frombuffer(self.blob, "<u4").tolist()]
@@ -85,7 +90,7 @@ class LinkedModel:
         parts = {"with_decider": int(job.needs_decider), "with_phones": int(bool(job.phones))}
         texts = {
             "config.h": ctext.header(prefix, "config", parts),
-            "model.h": ctext.header(prefix, "model", {**self._macros(), **macros}),
+            "model.h": ctext.header(prefix, "model", {**self._macros(), **macros}, includes),
             "model.c": "\n".join(source),
         }
         return {f"src/{prefix}_{name}": (notice + text).encode() for name, text in texts.items()}

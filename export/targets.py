@@ -1,6 +1,7 @@
 """A job to the files of one target."""
 
 import io
+import logging
 import stat
 import zipfile
 from collections.abc import Callable
@@ -12,6 +13,7 @@ from kws.export import tflm
 from kws.export.arena import Arena
 from kws.export.blob import BLOB_FILE
 from kws.export.bundle import RUNTIME, TEMPLATES, Bundle, Footprint, copied
+from kws.export.cores import clocks_mhz
 from kws.export.description import described, earlier_sources, is_source
 from kws.export.esphome import esphome_bundle
 from kws.export.folder import write_folder
@@ -20,6 +22,8 @@ from kws.export.known_answers import c_runtime
 from kws.export.layers_section import layers_section
 from kws.export.linked_model import LinkedModel
 from kws.export.web import web_bundle
+
+log = logging.getLogger(__name__)
 
 
 def export(job: Job, target: str, out: Path, overwrite: bool = False) -> Footprint:
@@ -77,12 +81,36 @@ def _c(job: Job) -> Bundle:
     return _with_runtime(job, bundle, ["kernels", *["streaming"] * bool(job.phones)], "layers")
 
 
+def _firmware(job: Job) -> Bundle:
+    bundle = _c(job)
+    return replace(bundle, footprint=replace(bundle.footprint, clocks_mhz=clocks_mhz(job)))
+
+
+def _for_board(job: Job, target: str, board: str, core: str, mhz: int) -> Bundle:
+    """With an example for that board."""
+    bundle = _wrapped(job, _firmware(job), target)
+    if (needed := bundle.footprint.clocks_mhz[core]) > mhz:
+        log.warning(
+            "%s may lose audio: this needs about %d MHz of its %d; --model tiny needs least",
+            *(board, needed, mhz),
+        )
+    return bundle
+
+
+def _pico(job: Job) -> Bundle:
+    bundle, name = (
+        _for_board(job, "pico", "a Pico 2", "cortex-m33", 150),
+        "examples/adc/CMakeLists.txt",
+    )
+    mhz = b"%d" % bundle.footprint.clocks_mhz["cortex-m0plus"]
+    return replace(bundle, files=bundle.files | {name: bundle.files[name].replace(b"@MHZ@", mhz)})
+
+
 def _tflm(job: Job) -> Bundle:
     linked = [tflm.Flatbuffer.of(part.tflite) for part in job.parts]
     model = LinkedModel.of(job, [one.section for one in linked], tflm.micro_runtime)
-    files = model.sources(
-        tflm.memory_macros(linked, job.prefix), tflm.flatbuffer_definitions(linked, job.prefix)
-    )
+    macros = tflm.memory_macros(linked, job.prefix)
+    files = model.sources(macros, tflm.flatbuffer_definitions(linked, job.prefix), ["esp_nn"])
     flash_bytes = len(model.blob) + sum(len(one.content) for one in linked)
     bundle = Bundle(files, _footprint(job, flash_bytes, model.ram_bytes))
     bundle, name = _with_runtime(job, bundle, ["tflm"], "tflm"), f"src/{job.prefix}_resolver.h"
@@ -111,7 +139,7 @@ def _wrapped(job: Job, bundle: Bundle, *templates: str) -> Bundle:
 
 
 def _arduino(job: Job) -> Bundle:
-    bundle = _wrapped(job, _c(job), "arduino")
+    bundle = _for_board(job, "arduino", "a Nano 33 BLE", "cortex-m4", 64)
     library, archive = f"{job.prefix}_spotter", io.BytesIO()
     with zipfile.ZipFile(archive, "w") as zipped:
         for name, content in described(job, "arduino", bundle).items():
@@ -126,11 +154,11 @@ def _arduino(job: Job) -> Bundle:
 _TARGETS: dict[str, Callable[[Job], Bundle]] = {
     "tflite": _tflite,
     "onnx": _onnx,
-    "c": _c,
+    "c": _firmware,
     "tflm": _tflm,
     "arduino": _arduino,
-    "esp-idf": lambda job: _wrapped(job, _c(job), "esp-idf"),
-    "pico": lambda job: _wrapped(job, _c(job), "pico"),
-    "esphome": lambda job: esphome_bundle(job, _c),
+    "esp-idf": lambda job: _for_board(job, "esp-idf", "an ESP32-C3", "rv32imc", 160),
+    "pico": _pico,
+    "esphome": lambda job: esphome_bundle(job, _firmware),
     "web": lambda job: web_bundle(job, _c),
 }

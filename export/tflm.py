@@ -1,5 +1,6 @@
 """Networks for TensorFlow Lite Micro: their flatbuffers, their resolver and their arenas' sizes."""
 
+import math
 import os
 import re
 import struct
@@ -16,7 +17,8 @@ from kws.export import ctext
 from kws.export.blob import NetworkKind, Section, buffer_bytes
 from kws.export.job import Job
 from kws.export.known_answers import Run
-from kws.graph import Graph
+from kws.export.upright import upright
+from kws.graph import Graph, Operator
 from kws.native_stderr import native_stderr_hidden
 
 # The methods of MicroMutableOpResolver.
@@ -44,15 +46,18 @@ class Flatbuffer:
     graph: Graph
     arena_bytes: int
     kept_bytes: int
+    esp_nn_bytes: int  # more of the arena, where those kernels are used
 
     @classmethod
     def of(cls, content: bytes) -> "Flatbuffer":
+        Graph.read(content).require(_REGISTRATIONS, "the TensorFlow Lite Micro export", plain=False)
+        content = upright(content)
         graph = Graph.read(content)
-        graph.require(_REGISTRATIONS, "the TensorFlow Lite Micro export", plain=False)
-        # CMSIS-NN's kernels, which the measurement does not use, also keep two 16-bit patches.
-        arena_bytes = _measure_arena(content) + 4 * graph.deepest_filter
+        # CMSIS-NN's kernels, which the measurement does not use, also keep up to four patches.
+        arena_bytes = _measure_arena(content) + 4 * _in_vectors(graph.deepest_filter)
         kept = sum(tensor.size for tensor in graph.outputs) if graph.inputs[1:] else 0
-        return cls(content, graph, buffer_bytes([arena_bytes]), buffer_bytes([kept]))
+        scratch = max(map(_esp_nn_scratch, graph.operators))
+        return cls(content, graph, *(buffer_bytes([size]) for size in (arena_bytes, kept, scratch)))
 
     @property
     def section(self) -> Section:
@@ -63,11 +68,12 @@ class Flatbuffer:
 def memory_macros(flatbuffers: Sequence[Flatbuffer], prefix: str) -> dict[str, int | str]:
     """The user may raise the first two, and the spotter then grows to fit."""
     measured = sum(one.arena_bytes + one.kept_bytes for one in flatbuffers)
+    esp_nn = f"{prefix.upper()}_WITH_ESP_NN * {sum(one.esp_nn_bytes for one in flatbuffers)}"
     each = f"({prefix}_OBJECT_BYTES + {prefix}_SPARE_ARENA_BYTES + 7) / 8 * 8".upper()
     return {
         "spare_arena_bytes": 0,
         "object_bytes": _OBJECT_BYTES,
-        "network_words": f"(({measured} + {len(flatbuffers)} * ({each})) / 4)",
+        "network_words": f"(({measured} + {esp_nn} + {len(flatbuffers)} * ({each})) / 4)",
     }
 
 
@@ -78,8 +84,8 @@ def flatbuffer_definitions(flatbuffers: Sequence[Flatbuffer], prefix: str) -> li
         arrays.append(ctext.array(declaration, [*map(str, one.content)]))
         rows.append(
             f"{{flatbuffer{number}, {zlib.crc32(one.content)}u, {one.graph.input.size}, "
-            f"{one.graph.output.size}, {one.arena_bytes} + {prefix.upper()}_SPARE_ARENA_BYTES, "
-            f"{one.kept_bytes}}}"
+            f"{one.graph.output.size}, {one.arena_bytes} + {prefix.upper()}_SPARE_ARENA_BYTES + "
+            f"{prefix.upper()}_WITH_ESP_NN * {one.esp_nn_bytes}, {one.kept_bytes}}}"
         )
     table = ctext.array(f"const {prefix}_flatbuffer_t {prefix}_flatbuffers", rows)
     return [f'#include "{prefix}_flatbuffers.h"\n', *arrays, table]
@@ -105,6 +111,20 @@ def micro_runtime(flatbuffer: bytes) -> Run:
         return [interpreter.get_output(index) for index in range(outputs)]
 
     return run
+
+
+def _in_vectors(count: int) -> int:
+    return count + -count % 16
+
+
+def _esp_nn_scratch(operator: Operator) -> int:
+    """At most: two copies each of the weights and the input, padded, and a sum for each filter."""
+    if not operator.name.endswith("CONV_2D"):
+        return 4 * operator.output.shape[-1]  # a softmax keeps its exponentials
+    (source, weights, *_), (size, strides, _) = operator.inputs, operator.sliding
+    padded = math.prod(map(sum, zip(source.shape[1:3], size, strides, strict=True)))
+    copied = math.prod(weights.shape[:3]) * _in_vectors(weights.shape[3]) + padded * source.shape[3]
+    return 2 * copied + 16 * operator.output.shape[-1] + 128
 
 
 def _measure_arena(flatbuffer: bytes) -> int:

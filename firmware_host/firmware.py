@@ -20,7 +20,8 @@ from kws.export.description import MANIFEST
 from kws.firmware_host.boards import RIG, Board, run_tool
 from kws.frontend import INT16_SCALE, RATE_HZ
 
-_STAGES = ("front end", "network", "smoother", "model", "search")  # kws_selftest_t, from 1
+# Those of kws_selftest_t, from 1.
+_STAGES = ("front end", "network", "smoother", "model", "search", "memory")
 _INTERFACE = ("init", "listen", "feed", "step", "flush", "selftest")
 _CONTROLS = ("set_sensitivity", "enable", "armed", "add_keyword")  # which not every export has
 

@@ -46,6 +46,9 @@ def run(args: argparse.Namespace) -> None:
 
     if args.backend:
         raise KwsError("an export has no --backend: choose its --target")
+    if args.target == "pico" and not (args.model or args.keyword or args.wake):
+        log.info("exporting tiny, which an RP2040 keeps up with; a Pico 2 can take --model default")
+        args.model = ["tiny"]
     job = Job(
         line_up(args.model, args.keyword, args.wake, args.only),
         prefix=args.prefix,
@@ -55,5 +58,8 @@ def run(args: argparse.Namespace) -> None:
         tunable=args.tunable,
         spare_phones=args.spare_phones,
     )
-    print(export(job, args.target, args.out, args.force))
+    footprint = export(job, args.target, args.out, args.force)
+    print(footprint)
+    if clocks := ", ".join(f"{core} {mhz}" for core, mhz in footprint.clocks_mhz.items()):
+        print(f"MHz to keep up, estimated: {clocks}")
     log.info("saved in %s: start with its README.md", args.out)

@@ -17,13 +17,14 @@ import pytest
 from ai_edge_litert import schema_py_generated as schema
 from exported import PROGRAMS, eager, firmware_of, job_of, words
 from rigs.learned import learned_model
-from support import say, spaced
+from support import run_kws, say, spaced
 
 from kws.calibration.onnx_network import to_onnx
 from kws.errors import KwsError
 from kws.export.known_answers import reference_network
 from kws.export.targets import export
 from kws.export.tflm import micro_runtime
+from kws.export.upright import upright
 from kws.firmware_host.boards import BOARDS
 from kws.firmware_host.firmware import to_pcm
 from kws.graph import Graph
@@ -53,10 +54,15 @@ def heard_by(program, audio=AUDIO):
     return subprocess.check_output(program, input=to_pcm(audio), timeout=120).decode().splitlines()
 
 
-def cmake(source, build):
+def configure(source, build, *options):
     environment = os.environ | {"IDF_PATH": str(STAND_INS), "PICO_SDK_PATH": str(STAND_INS)}
-    subprocess.run(["cmake", "-S", source, "-B", build], env=environment, check=True)
-    subprocess.run(["cmake", "--build", build], env=environment, check=True)
+    command = ["cmake", "-S", source, "-B", build, *options]
+    return subprocess.check_output(command, env=environment, stderr=subprocess.STDOUT, text=True)
+
+
+def cmake(source, build):
+    configure(source, build)
+    subprocess.run(["cmake", "--build", build], check=True)
 
 
 @pytest.mark.parametrize(
@@ -67,6 +73,25 @@ def test_cmake_examples_hear_what_the_c_export_hears(plain, target, example, pro
     export(job_of(eager()), target, tmp_path)
     cmake(tmp_path / "examples" / example, tmp_path / "build")
     assert (sources_of(tmp_path), heard_by(tmp_path / "build" / program)) == plain
+
+
+def test_the_pico_example_is_built_for_a_board_that_keeps_up(tmp_path):
+    done = run_kws("export", "--target", "pico", "--out", tmp_path / "usual")
+    assert "MHz to keep up" in done.stdout
+    assert "| cortex-m0plus |" in (tmp_path / "usual/README.md").read_text()
+    assert "RP2040: 1." in configure(tmp_path / "usual/examples/adc", tmp_path / "a")
+    export(job_of("default"), "pico", tmp_path)
+    assert "RP2040: ." in configure(tmp_path / "examples/adc", tmp_path / "b")
+    assert "loses audio" in configure(
+        tmp_path / "examples/adc", tmp_path / "c", "-DPICO_BOARD=pico"
+    )
+
+
+def test_an_export_that_is_too_much_for_its_board_says_so(tmp_path, caplog):
+    export(job_of("default"), "arduino", tmp_path / "fits")
+    assert not caplog.text
+    export(job_of("default", wake="hey toaster", spare_phones=0), "arduino", tmp_path)
+    assert "a Nano 33 BLE may lose audio" in caplog.text
 
 
 def test_the_i2s_example_says_when_the_driver_overruns(tmp_path, monkeypatch):
@@ -103,7 +128,7 @@ def sketch_in(folder):
     shutil.unpack_archive(folder / "kws_spotter.zip", folder)
     library = folder / "kws_spotter"
     sketch = library / "examples/Nano33BLESense/Nano33BLESense.ino"
-    options = ["-Os", "-Wall", "-Werror", "-Isrc", f"-I{STAND_INS}", "-Wl,--wrap=kws_step"]
+    options = ["-Os", "-Wall", "-Werror", "-Isrc", f"-I{STAND_INS}"]
     sources = [*library.glob("src/*.c"), "-xc++", sketch]
     subprocess.run(["gcc", *options, *sources, "-lstdc++"], cwd=library, check=True)
     return library / "a.out"
@@ -144,6 +169,9 @@ def test_the_exported_array_runs_in_tflite_micro_within_its_arena(name, tmp_path
         same.append(np.array_equal(interpreter.get_output(0)[0], reference(window)))
     assert np.mean(same) > 0.9  # their dense layers round differently, once in some hundred windows
 
+    convolved = [op.inputs[0] for op in Graph.read(flatbuffer).operators if op.name == "CONV_2D"]
+    assert min(tensor.shape[1] for tensor in convolved) > 1  # or CMSIS-NN takes its 1xN kernel
+
     registered = re.findall(r"Add(\w+)\(\);", sources["kws_resolver.h"])
     needed = [name.replace("_", "") for name in Graph.read(model.tflite).operator_names]
     assert [method.upper() for method in registered] == needed
@@ -163,8 +191,34 @@ def test_the_tflm_export_compiles(tmp_path):
     assert (tmp_path / "build/lights/liblights_spotter.a").exists()
 
 
+def test_the_tflm_export_is_an_esp_idf_component_with_room_for_esp_nn(tmp_path):
+    job = job_of(eager())
+    export(job, "tflm", tmp_path / "kws")
+    (tmp_path / "main").mkdir()
+    (tmp_path / "main/CMakeLists.txt").write_text("idf_component_register(SRCS main.c)")
+    (tmp_path / "main/main.c").write_text(
+        '#include <stdio.h>\n#include "kws_spotter.h"\n'
+        'int main(void) { printf("%d", (int)KWS_MEMORY_BYTES); }'
+    )
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.16)\nset(EXTRA_COMPONENT_DIRS kws)\n"
+        f"include({STAND_INS}/tools/cmake/project.cmake)\nproject(size)\n"
+    )
+    configure(tmp_path, tmp_path / "build")
+    sizes = []
+    for chip in ("ESP32C3", "ESP32S3"):
+        (tmp_path / "sdkconfig.h").write_text(f"#define CONFIG_IDF_TARGET_{chip} 1\n")
+        command = ["cc", "-DESP_PLATFORM", "-I.", "-Ikws/src", "main/main.c"]
+        subprocess.run(command, cwd=tmp_path, check=True)
+        sizes.append(int(subprocess.check_output(tmp_path / "a.out")))
+    weights = max(op.inputs[1].size for op in job.windows[0].graph.operators if op.macs)
+    assert sizes[1] - sizes[0] > 2 * weights
+
+
 class Interpreters:
     """The real TensorFlow Lite Micro, behind the stand-in for its C++ class."""
+
+    greedy = False  # whether its kernels need more than any arena
 
     def __init__(self, library, flatbuffers):
         self._flatbuffers, self._by_address = flatbuffers, {}
@@ -181,6 +235,8 @@ class Interpreters:
 
         start = ctypes.string_at(address, 1000)
         content = next(one for one in self._flatbuffers if one.startswith(start))
+        if self.greedy:
+            return False
         Interpreter.from_bytes(ctypes.string_at(address, len(content)), arena_size=arena_bytes)
         self._by_address[address] = Graph.read(content), micro_runtime(content)
         return True
@@ -208,11 +264,12 @@ def test_a_tflm_export_with_both_networks_passes_its_self_test_and_hears(tmp_pat
     sources = [*tmp_path.glob("src/*.c*"), PROGRAMS / "hear.c"]
     subprocess.run(["gcc", *options, *sources, "-lstdc++"], cwd=tmp_path, check=True)
     library, heard = ctypes.CDLL(tmp_path / "a.out"), []
-    interpreters = Interpreters(library, [part.tflite for part in job.parts])
+    interpreters = Interpreters(library, [upright(part.tflite) for part in job.parts])
     keep = CFUNCTYPE(None, c_char_p)(heard.append)
     assert library.hear(to_pcm(TYPED_AUDIO), c_size_t(len(TYPED_AUDIO)), keep) == 0
     assert heard == [b"hey toaster", b"left"]
-    del interpreters
+    interpreters.greedy, selftest_memory = True, 6
+    assert library.hear(b"", c_size_t(0), keep) == selftest_memory
 
 
 @pytest.mark.parametrize("target", ["arduino", "pico"])

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ from kws.audio.files import read_file
 from kws.backends import open_network
 from kws.data.corpus import COMMANDS, find_clips
 from kws.evaluation.streams import WordStream, listen
+from kws.export import cores
 from kws.export.targets import export
 from kws.firmware_host.boards import BOARDS
 from kws.firmware_host.firmware import as_16_bit, built
@@ -59,9 +61,14 @@ def commands(clips):
 
 
 @pytest.mark.parametrize("board", [name for name in BOARDS if name != "host"])
-def test_every_core_builds_without_warnings_and_gives_pythons_bits(folder, expected, board):
+def test_every_core_gives_pythons_bits_at_the_estimated_cost(folder, expected, board):
     with built(folder / "c", strict(board)) as firmware:
         assert firmware.listen([words()]).detections == expected != []
+        cost = firmware.listen([words()[:48_000]]).cost
+    job, scored_per_s = job_of(eager()), cost.windows / 3
+    with mock.patch.object(cores, "_WINDOWS_PER_S", scored_per_s):
+        estimate = cores.instructions_per_s(job, cores.CORES[board])
+    assert estimate == pytest.approx(cost.instructions / 3, rel=0.15)
 
 
 def test_the_command_prints_pythons_detections_and_the_costs(folder, expected):
@@ -111,6 +118,25 @@ def test_shipped_models_fit_their_budgets_on_a_cortex_m4(name, flash_kb, ram_kb,
     assert paced.worst_feed < per_window / 2
     if name == "tiny":
         assert per_window + cost.feed_instructions / 6 < 2.8e6  # three seconds are six hops
+
+
+@pytest.mark.parametrize(("board", "most"), [("cortex-m55", 0.35), ("rv32imc", 3)])
+def test_the_fast_kernels_fit_their_instructions_per_mac(board, most, tmp_path):
+    model = load_window()
+    footprint = export(job_of(model), "c", tmp_path)
+    with built(tmp_path, BOARDS[board]) as firmware:
+        _, cost = firmware.scores(model.frontend.features(words()[: model.window_samples])[None])
+    assert cost.instructions / footprint.macs < most
+
+
+def test_a_build_for_size_is_nearly_as_fast_and_a_quiet_room_needs_only_the_front_end(folder):
+    hiss, costs = np.random.default_rng(0).normal(0, 0.001, 160_000), []
+    for level in ("-O2", "-Os"):
+        with built(folder / "c", strict("cortex-m4", level)) as firmware:
+            quiet, busy = (firmware.listen([audio]).cost for audio in (hiss, words()))
+        costs.append(busy.instructions)
+        assert quiet.step_instructions < 0.2 * quiet.feed_instructions
+    assert costs[1] < 1.1 * costs[0]
 
 
 @pytest.mark.parametrize(
@@ -166,6 +192,8 @@ def test_ten_keywords_fit_a_cortex_m4_and_hear_real_takes_as_kws_listen_does(dat
     early = [[one for one in side if one.time < 15] for side in (board.detections, heard)]
     assert early[0] == early[1] != []
     assert board.cost.instructions / board.seconds <= 35e6
+    estimate = cores.instructions_per_s(job_of(keywords=TEN_KEYWORDS), cores.CORES["cortex-m4"])
+    assert estimate == pytest.approx(board.cost.instructions / board.seconds, rel=0.15)
     assert board.cost.worst_step < 400_000
     assert footprint.flash_bytes < flash_bytes <= 1000 * KB
     assert footprint.ram_bytes == pytest.approx(board.cost.state_bytes, abs=64)

@@ -23,6 +23,7 @@ uint32_t kws_network_bytes(const void *section)
     return 4 * spec->scratch_words + spec->arena_bytes;
 }
 
+KWS_COLD
 uint32_t kws_network_steps(const void *section)
 {
     const kws_network_spec_t *spec = section;
@@ -34,6 +35,7 @@ uint32_t kws_network_steps(const void *section)
     return steps;
 }
 
+KWS_COLD
 bool kws_network_init(kws_network_t *network)
 {
     /* A patch's padding is read, if only to meet zeros. */

@@ -41,6 +41,7 @@ static int32_t weight_of(int32_t below_best, kws_scale_t scale)
     return exponential(kws_multiply(-(below_best << -scale.shift), scale.multiplier));
 }
 
+KWS_COLD
 void kws_softmax(const kws_layer_t *layer, const kws_slice_t *slice)
 {
     const int8_t *logits = slice->arena + layer->input.offset;

@@ -21,7 +21,7 @@ extern "C" {
 
 #define KWS_BLOB_FORMAT 2
 
-/* Code that runs once, at loading, is compiled for size. The parts of inner loops are inlined even
+/* Code that seldom runs is compiled for size. The parts of inner loops are inlined even
  * with -Os, which Arduino uses. A value that is settled is in a register at that point, which keeps
  * the compiler from regrouping a loop until it runs out of them. */
 #ifdef __GNUC__

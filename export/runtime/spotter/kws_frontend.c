@@ -105,7 +105,7 @@ KWS_INLINE void butterfly(kws_complex_t *z, uint32_t span, int bits)
 }
 
 /* Radix 4, in place, after a pass of radix 2 if need be. The result is divided by `points`. */
-static void transform(kws_complex_t *z, uint32_t points, const kws_complex_t *all_turns)
+static void transform(kws_complex_t *z, uint32_t points, const kws_complex_t *turns)
 {
     uint32_t span = points & 0x55555555u ? 1 : 2;
     for (uint32_t i = 0; span == 2 && i < points; i += 2) {
@@ -114,10 +114,10 @@ static void transform(kws_complex_t *z, uint32_t points, const kws_complex_t *al
     }
     for (uint32_t groups = points / (4 * span); groups; span *= 4, groups /= 4) {
         for (uint32_t i = 1; i < span; i++) {
-            const kws_complex_t *turns = all_turns + 3 * i * groups;
-            rotate(z + i + span, groups, 4 * span, turns[1]);
-            rotate(z + i + 2 * span, groups, 4 * span, turns[0]);
-            rotate(z + i + 3 * span, groups, 4 * span, turns[2]);
+            const kws_complex_t *turn = turns + 3 * i * groups;
+            rotate(z + i + span, groups, 4 * span, turn[0]);
+            rotate(z + i + 2 * span, groups, 4 * span, turn[1]);
+            rotate(z + i + 3 * span, groups, 4 * span, turn[2]);
         }
         for (kws_complex_t *group = z; group != z + points; group += 4 * span) {
             butterfly(group, span, 2);

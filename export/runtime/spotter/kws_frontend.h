@@ -28,7 +28,7 @@ typedef struct {
     /* Offsets of arrays. */
     uint32_t hann;           /* int32_t[frame_samples], Q31 */
     uint32_t bit_reversed;   /* uint16_t[points] */
-    uint32_t turns;          /* kws_complex_t[points / 4][3], Q30 exp(-2 pi i k / points) ^ 1, 2, 3 */
+    uint32_t turns;          /* kws_complex_t[points / 4][3], Q30 exp(-2 pi i k / points) ^ 2, 1, 3 */
     uint32_t twiddles;       /* kws_complex_t[points / 2 + 1], Q31 exp(-2 pi i k / frame_samples) */
     uint32_t mel_bands;      /* kws_band_t[bands] */
     uint32_t mel_roots;      /* int32_t[the bins of every band], Q31 sqrt(weight / band's peak) */

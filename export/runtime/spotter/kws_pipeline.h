@@ -32,7 +32,8 @@ typedef enum {
     KWS_SELFTEST_NETWORK,
     KWS_SELFTEST_SMOOTHER,
     KWS_SELFTEST_MODEL, /* the blob that is linked in is damaged */
-    KWS_SELFTEST_SEARCH
+    KWS_SELFTEST_SEARCH,
+    KWS_SELFTEST_MEMORY /* TensorFlow Lite Micro's kernels need a larger arena */
 } kws_selftest_t;
 
 /* It must not call the pipeline that calls it. */

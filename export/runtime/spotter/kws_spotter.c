@@ -11,7 +11,7 @@ kws_selftest_t kws_selftest(kws_spotter_t *s)
 {
     const kws_bytes_t blob = {kws_model_blob, sizeof kws_model_blob};
     const kws_error_t error = kws_pipeline_load(&s->pipeline, &blob, 1, s->memory, sizeof s->memory);
-    if (error) return error == KWS_ERROR_MEMORY ? KWS_SELFTEST_NETWORK : KWS_SELFTEST_MODEL;
+    if (error) return error == KWS_ERROR_MEMORY ? KWS_SELFTEST_MEMORY : KWS_SELFTEST_MODEL;
     return kws_pipeline_selftest(&s->pipeline);
 }
 

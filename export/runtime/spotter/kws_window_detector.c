@@ -74,6 +74,7 @@ uint32_t kws_window_detector_place(kws_window_detector_t *d, const kws_window_de
     return spec->window_frames + (run_ticks - 1) * spec->tick_frames;
 }
 
+KWS_COLD
 uint32_t kws_window_detector_pace(const kws_window_detector_t *d)
 {
     const uint32_t per_tick = kws_network_steps(d->network.spec) + 1; /* and one to smooth */
@@ -97,6 +98,7 @@ static void move_to_due_tick(kws_window_detector_t *d)
     d->hop_phase = (d->hop_phase + d->ticks_due * d->tick_samples) % d->spec->hop_samples;
 }
 
+KWS_COLD
 void kws_window_detector_reset(kws_window_detector_t *d)
 {
     kws_smoother_reset(&d->smoother);

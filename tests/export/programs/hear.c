@@ -1,4 +1,4 @@
-/* For Python to call: passes on the label of each word, and returns 0 if the self-test passed. */
+/* For Python to call: passes on the label of each word, and returns the result of the self-test. */
 #include "kws_spotter.h"
 
 static kws_spotter_t spotter;
@@ -12,7 +12,9 @@ static void pass_on(const kws_detection_t *found, void *context)
 
 int hear(const int16_t *samples, size_t count, void (*callback)(const char *))
 {
-    if (kws_selftest(&spotter) != KWS_SELFTEST_PASSED || !kws_init(&spotter)) return 1;
+    const kws_selftest_t result = kws_selftest(&spotter);
+    if (result != KWS_SELFTEST_PASSED) return (int)result;
+    kws_init(&spotter);
     on_label = callback;
     kws_listen(&spotter, samples, count, pass_on, NULL);
     return 0;

@@ -20,7 +20,7 @@ static struct {
     }
 } PDM;
 
-static void delay(long) { exit(1); }
+static void delay(long ms) { ms < 100 ? sleep_until_audio() : exit(1); }
 
 void setup(), loop();
 

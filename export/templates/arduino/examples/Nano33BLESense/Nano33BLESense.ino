@@ -48,5 +48,7 @@ void loop() {
   consumed += kws_feed(&spotter, samples, count);
 
   kws_detection_t found;
-  if (kws_step(&spotter, &found) == KWS_DETECTED) Serial.println(found.label);
+  const kws_status_t status = kws_step(&spotter, &found);
+  if (status == KWS_DETECTED) Serial.println(found.label);
+  if (status == KWS_IDLE && consumed == written) delay(8);  // the core sleeps meanwhile
 }

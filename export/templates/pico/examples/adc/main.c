@@ -4,6 +4,7 @@
 
 #include "hardware/adc.h"
 #include "hardware/irq.h"
+#include "hardware/sync.h"
 #include "kws_spotter.h"
 #include "pico/stdlib.h"
 
@@ -48,11 +49,16 @@ int main(void)
             puts("Audio was lost: use the tiny model.");
             consumed = written;
         }
-        for (const uint32_t end = written; consumed != end; consumed++) {
-            const int16_t sample = ring[consumed % RING_SAMPLES];
-            if (!kws_feed(&spotter, &sample, 1)) break;
+        static int16_t samples[RING_SAMPLES];
+        uint32_t count = 0;
+        for (; count < RING_SAMPLES && consumed + count != written; count++) {
+            samples[count] = ring[(consumed + count) % RING_SAMPLES];
         }
+        consumed += kws_feed(&spotter, samples, count);
+
         kws_detection_t found;
-        if (kws_step(&spotter, &found) == KWS_DETECTED) puts(found.label);
+        const kws_status_t status = kws_step(&spotter, &found);
+        if (status == KWS_DETECTED) puts(found.label);
+        while (status == KWS_IDLE && written - consumed < KWS_STEP_SAMPLES) __wfi();
     }
 }

@@ -1,7 +1,7 @@
 set(ESP_PLATFORM 1)
 
 macro(idf_component_register)
-    cmake_parse_arguments(component "" "" "SRCS;INCLUDE_DIRS" ${ARGN})
+    cmake_parse_arguments(component "" "" "SRCS;INCLUDE_DIRS;PRIV_REQUIRES" ${ARGN})
     if(CMAKE_CURRENT_SOURCE_DIR MATCHES "/main$")
         add_executable(${PROJECT_NAME} ${component_SRCS})
         target_include_directories(${PROJECT_NAME} PRIVATE $ENV{IDF_PATH})

@@ -66,7 +66,7 @@ void app_main(void)
     const i2s_chan_handle_t microphone = open_microphone();
     kws_status_t status = KWS_IDLE;
     for (uint32_t reported = 0;;) {
-        /* Waits for audio only when there is no work. A timeout just reads less. */
+        /* With no work left, the task sleeps until there is audio. A timeout just reads less. */
         size_t bytes = 0;
         i2s_channel_read(microphone, slots, sizeof slots, &bytes, status == KWS_IDLE ? 1000 : 0);
         const size_t count = bytes / sizeof *slots;

@@ -1,0 +1,1 @@
+#define __wfi() sleep_until_audio()
