@@ -2,6 +2,7 @@
 # wifi_ssid, wifi_password and api_key in secrets.yaml, then: esphome run example.yaml
 esphome:
   name: keyword-spotter
+  min_version: 2026.6.0
 
 esp32:
   variant: esp32s3

@@ -25,7 +25,10 @@ export async function listen(spotter, { onDetection, onArmed, onLevel, onLost, a
     const stale = context.currentTime - time > LONGEST_LAG_S;
     if (stale) spotter.reset();
     const detections = stale ? [] : spotter.feed(samples, context.sampleRate);
-    for (const detection of detections) onDetection?.(detection);
+    for (const detection of detections) {
+      onDetection?.(detection);
+      if (!capture.port.onmessage) return; // it called stop()
+    }
     if (armed !== spotter.armed) {
       armed = spotter.armed;
       onArmed?.(armed);

@@ -10,8 +10,8 @@ const KEPT_DETECTIONS = 20;
 const PROBLEMS = {
   file: [
     "This page needs a web server",
-    "A browser will not load it from a file. In its folder, run\n" +
-      "python3 -m http.server -b 127.0.0.1\nand open http://localhost:8000",
+    "Run this in its folder:\n\npython3 -m http.server -b 127.0.0.1\n\n" +
+      "Then open http://localhost:8000",
   ],
   insecure: [
     "This page needs HTTPS",
@@ -126,7 +126,7 @@ function addSettings() {
   $("sensitivity").value = spotter.sensitivity;
   $("sensitivity").oninput = () => {
     spotter.setSensitivity($("sensitivity").valueAsNumber);
-    $("shown-sensitivity").value = spotter.sensitivity.toFixed(2);
+    $("shown-sensitivity").textContent = spotter.sensitivity.toFixed(2);
   };
   $("sensitivity").oninput();
   $("settings").hidden = false;

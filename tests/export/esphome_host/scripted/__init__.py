@@ -1,0 +1,1 @@
+"""A microphone for the `host` platform, which has none."""
