@@ -118,13 +118,14 @@ def _in_vectors(count: int) -> int:
 
 
 def _esp_nn_scratch(operator: Operator) -> int:
-    """At most: two copies each of the weights and the input, padded, and a sum for each filter."""
+    """At most: copies of the weights and the input, padded, and a sum for each filter."""
     if not operator.name.endswith("CONV_2D"):
         return 4 * operator.output.shape[-1]  # a softmax keeps its exponentials
     (source, weights, *_), (size, strides, _) = operator.inputs, operator.sliding
     padded = math.prod(map(sum, zip(source.shape[1:3], size, strides, strict=True)))
     copied = math.prod(weights.shape[:3]) * _in_vectors(weights.shape[3]) + padded * source.shape[3]
-    return 2 * copied + 16 * operator.output.shape[-1] + 128
+    copies = 1 if max(*size, *strides) == 1 else 2
+    return copies * copied + 16 * operator.output.shape[-1] + 128
 
 
 def _measure_arena(flatbuffer: bytes) -> int:

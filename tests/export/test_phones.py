@@ -30,7 +30,7 @@ from kws.export.integer_network import IntegerNetwork
 from kws.export.targets import export
 from kws.firmware_host.boards import BOARDS
 from kws.firmware_host.firmware import built, to_pcm
-from kws.phones import search
+from kws.phones import search, trellis
 from kws.phones.enrolment import Enrolment
 from kws.phones.inventory import BLANK, EMBEDDING, OUTPUTS, PHONES, tokens, written
 from kws.phones.keywords import Keyword, typed_keywords
@@ -133,8 +133,12 @@ def test_a_cortex_m4_hears_what_python_hears(firmware):
         assert_same(firmware.listen([audio], in_steps).detections, expected)
 
 
-def test_the_search_equals_pythons_on_made_up_outputs(probe):
+@pytest.mark.parametrize("retuned", [False, True])
+def test_the_search_equals_pythons_on_made_up_outputs(probe, retuned, monkeypatch):
     """Keywords, and phrases that are nearly those, at every pace and clarity."""
+    if retuned:  # the C has no constants of its own
+        monkeypatch.setattr(search, "WAIT_FRAMES_PER_NAT", search.WAIT_FRAMES_PER_NAT / 3)
+        monkeypatch.setattr(trellis, "FLAG_WEIGHTS", trellis.FLAG_WEIGHTS + 2)
     rng = np.random.default_rng(0)
     job = job_of(keywords=KEYWORDS, sensitivity={"*": 0.8, "lights on": 0.1, "kitchen": 0.6})
 
@@ -229,6 +233,14 @@ def test_several_detectors_give_pythons_events(probe, firmware, model, settings,
     audio = as_recorded(np.append(spaced(clips[:-1], 1.9, 0.3), clips[-1]))
     expected = pythons_detections(firmware, job, audio)
     assert len(expected) >= 3
+    assert_same(probe(job, *hearing(audio))["detection"], expected, late_s=0.2)
+
+
+def test_a_trained_word_claims_too_little_to_rival_the_typed_one_before_it(probe, firmware):
+    job = job_of(eager("default"), keywords="hey toaster")
+    audio = as_recorded(spaced([np.concatenate([say("hey toaster"), np.zeros(4800), say("yes")])]))
+    expected = pythons_detections(firmware, job, audio)
+    assert [one.label for one in expected] == ["hey toaster", "yes"]
     assert_same(probe(job, *hearing(audio))["detection"], expected, late_s=0.2)
 
 

@@ -38,8 +38,9 @@ uint32_t kws_network_steps(const void *section)
 KWS_COLD
 bool kws_network_init(kws_network_t *network)
 {
+    const kws_network_spec_t *spec = network->spec;
     /* A patch's padding is read, if only to meet zeros. */
-    memset(network->memory, 0, kws_network_bytes(network->spec));
+    memset(network->memory, 0, spec->scratch_words * sizeof *network->memory);
     return true;
 }
 
