@@ -3,8 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from kws.arrays import Features, Floats
+from kws.arrays import Features, Floats, Reals
 from kws.frontend import RATE_HZ, FrontEnd, features_from_power, power_from_features
+
+_PITCH_RATIOS = np.geomspace(0.85, 1.55, 15)  # from a deep voice to a small child's
 
 
 def decibels(rng: np.random.Generator, low: float, high: float, count: int) -> Floats:
@@ -26,6 +28,9 @@ class Augmenter:
         hiss /= 100
         self._hiss = power_from_features(frontend.features(hiss))
         self._hiss /= self._hiss.mean()
+        band, filters = np.arange(frontend.bands), frontend.filters
+        centres = filters @ np.arange(filters.shape[1]) / filters.sum(axis=1)
+        self._pitches = _resampling(np.interp(centres / _PITCH_RATIOS[:, None], centres, band))
 
     def loudness(self, power: Floats) -> Floats:
         """[n, 1, 1]: the mean power of the loudest third of each window."""
@@ -42,16 +47,43 @@ class Augmenter:
         gains: Floats = (10 ** (curve_db / 10)).astype(np.float32)
         return power * gains
 
-    def warped(self, power: Floats, rng: np.random.Generator) -> Floats:
-        """Formants moved by up to a band or so, as another vocal tract would."""
+    def warped(self, power: Floats, rng: np.random.Generator, pitch_chance: float) -> Floats:
+        """Formants moved by a band or so, as by another vocal tract; or every frequency scaled."""
         count, _, bands = power.shape
         knots = rng.normal(0, 0.55, (count, 4)) * sometimes(rng, 0.6, count)[:, 0]
         knots[:, 0] *= 0.3
         band = np.arange(bands, dtype=np.float32)
         tents = np.maximum(0, 1 - np.abs(band * 3 / (bands - 1) - np.arange(4)[:, None]))
-        source = (band + knots @ tents).clip(0, bands - 1).astype(np.float32)
-        moved: Floats = power @ np.maximum(0, 1 - np.abs(source[:, None, :] - band[:, None]))
+        moves = _resampling((band + knots @ tents).clip(0, bands - 1))
+        pitched = np.flatnonzero(rng.random(count) < pitch_chance)
+        moves[pitched] = rng.choice(self._pitches, len(pitched))
+        moved: Floats = power @ moves
         return moved
+
+    def gated(self, power: Floats, rng: np.random.Generator) -> Floats:
+        """Behind a noise gate, which takes the faint start and end of a word."""
+        count, frames, _ = power.shape
+        level = (power @ self._bandwidths)[..., None] / self.loudness(power) + 1e-12
+        release = rng.uniform(0.1, 0.7, (count, 1, 1)) * np.arange(frames)[:, None]
+        envelope = np.maximum.accumulate(np.log(level) + release, axis=1) - release
+        below = np.minimum(0, envelope - np.log(decibels(rng, -22, -5, count)))
+        gain = np.maximum(np.exp(rng.uniform(2, 8) * below), decibels(rng, -60, -20, count))
+        return power * gain.astype(np.float32)
+
+    def suppressed(self, power: Floats, rng: np.random.Generator) -> Floats:
+        """Behind a noise suppressor or a thrifty codec, which leave holes where a band is weak."""
+        count = len(power)
+        noise = np.exp(np.log(power + 1e-12).mean(axis=1, keepdims=True))
+        gain = np.square(power / (power + noise * decibels(rng, -6, 8, count) + 1e-12))
+        kept: Floats = power * np.maximum(gain, decibels(rng, -35, -10, count))
+        return kept
+
+    def processed(self, power: Floats, rng: np.random.Generator, chance: float) -> Floats:
+        """Some windows are gated and some suppressed, in place."""
+        for process in (self.suppressed, self.gated):
+            if len(rows := np.flatnonzero(rng.random(len(power)) < chance)):
+                power[rows] = process(power[rows], rng)
+        return power
 
     def recorded(self, power: Floats, rng: np.random.Generator) -> Features:
         """Through a microphone of any colour, gain and noise floor."""
@@ -63,6 +95,13 @@ class Augmenter:
         rows = rng.integers(len(self._hiss) - frames, size=(count, 1)) + np.arange(frames)
         power += self._hiss.take(rows, axis=0) * (floor * sometimes(rng, 0.4, count))
         return features_from_power(power + np.float32(1e-10))
+
+
+def _resampling(sources: Reals) -> Floats:
+    """[n, bands, bands] matrices that fill each band from a fractional one, of [n, bands]."""
+    distances = sources[:, None, :].astype("f4") - np.arange(sources.shape[1], dtype="f4")[:, None]
+    weights: Floats = np.maximum(0, 1 - np.abs(distances))
+    return weights
 
 
 def masked(features: Features, rng: np.random.Generator, chance: float) -> Features:

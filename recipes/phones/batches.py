@@ -8,9 +8,9 @@ from kws.arrays import Features, Floats, Indices
 from kws.data.augment import Augmenter, decibels
 from kws.data.feature_store import FeatureStore
 from kws.frontend import power_from_features
-from kws.phones.inventory import STARTS_WORD
 from kws.phones.network import STRIDE
 from recipes.phones.dataset import PhoneDataset
+from recipes.phones.excerpts import Excerpt, excerpt
 from recipes.phones.features import Utterances
 
 # Beside its hours. Everyday microphones count for more, and one voice or a learner's for less.
@@ -26,13 +26,6 @@ _NOISE_SNR_DB, _SPEECH_SNR_DB = (2, 24), (2, 15)
 class Batch(NamedTuple):
     features: Features  # [frames, bands]
     spans: Indices  # as `ctc` takes them
-    labels: Indices
-
-
-class Excerpt(NamedTuple):
-    power: Floats  # [1, frames, bands]
-    start: int  # the frames of its speech
-    end: int
     labels: Indices
 
 
@@ -57,12 +50,12 @@ class Batches:
                 break
             over_speech = rng.random() < 0.3
             lead = rng.integers(12, 36) if over_speech else _pause(rng)
-            excerpt = _excerpt(self._sets[number], int(lead), rng)
-            power, start, end, spoken = excerpt
+            drawn = _excerpt(self._sets[number], int(lead), rng)
+            power, start, end, spoken = drawn
             fits = position + power.shape[1] + STRIDE * _LATEST <= self._frames
             if not (fits and 0 < len(spoken) <= (end - start) / STRIDE):
                 continue
-            pieces.append(self.heard(excerpt, over_speech, rng))
+            pieces.append(self.heard(drawn, over_speech, rng))
             # A span ends where the next begins, so frames are taught, if only as a blank. But
             # phones may not come before they are spoken, and background speech has no transcript.
             first = (position + start) // STRIDE + _EARLIEST
@@ -77,10 +70,10 @@ class Batches:
         pieces.append(self._recorded(rest, rng))
         return Batch(np.concatenate(pieces), np.array(spans), np.concatenate(labels))
 
-    def heard(self, excerpt: Excerpt, over_speech: bool, rng: np.random.Generator) -> Features:
-        power, start, end, _ = excerpt
+    def heard(self, spoken: Excerpt, over_speech: bool, rng: np.random.Generator) -> Features:
+        power, start, end, _ = spoken
         augment, dataset, frames = self._augment, self._dataset, power.shape[1]
-        voice = augment.warped(power, rng)
+        voice = augment.warped(power, rng, pitch_chance=0.1)
         level = augment.loudness(voice[:, start:end])
         mixed = voice
 
@@ -96,7 +89,7 @@ class Batches:
             english = self._sets[rng.choice(len(self._sets), p=self._odds)].store
             store = english if rng.random() < 0.6 else dataset.other_languages
             mixed = mixed + beneath(self._background(store, frames, rng), _SPEECH_SNR_DB)
-        return _masked(self._recorded(mixed, rng), rng)
+        return _masked(self._recorded(augment.processed(mixed, rng, 0.06), rng), rng)
 
     def _background(self, store: FeatureStore, frames: int, rng: np.random.Generator) -> Floats:
         rows = (rng.integers(len(store.features)) + np.arange(frames)) % len(store.features)
@@ -117,44 +110,15 @@ def _pause(rng: np.random.Generator) -> int:
 
 
 def _excerpt(utterances: Utterances, lead: int, rng: np.random.Generator) -> Excerpt:
-    """An utterance, or a few words cut from one, at a new pace."""
-    store = utterances.store
-    entry = int(rng.integers(len(store)))
-    labels, words = (by[store.sources[entry]] for by in (utterances.labels, utterances.word_frames))
-    start, end = float(store.word_starts[entry]), float(store.word_ends[entry])
-    speed = store.word_ends[entry - entry % utterances.versions] / end
-    cut_start = cut_end = False
-    if len(words) and rng.random() < _CUT_CHANCE:
-        count = min(int(rng.integers(1, _MOST_CUT_WORDS + 1)), len(words))
-        first = int(rng.integers(len(words) - count + 1))
-        edges = np.append(np.flatnonzero(labels[:, 1] & STARTS_WORD), len(labels))
-        labels = labels[edges[first] : edges[first + count]]
-        labels = labels if len(labels) >= _LEAST_CUT_PHONES else labels[:0]
-        start, end = words[first, 0] / speed, words[first + count - 1, 1] / speed
-        cut_start, cut_end = first > 0, first + count < len(words)
-    # Keywords are said more slowly than sentences are read, and a version's pitch is not its pace.
-    pace = 1 if rng.random() < 0.3 else speed * rng.uniform(0.88, 1.5 if cut_end else 1.35)
-    drawn_out = int(rng.integers(9)) * cut_end  # as a last sound is
-    length = max(round((end - start) * pace), 2) + drawn_out
-    tail = int(rng.integers(1, 16))
-    final = min(5, (length - drawn_out) // 2)
-    frames = np.interp(
-        np.arange(-lead, length + tail),
-        [-lead - 1, 0, length - drawn_out - final, length, length + tail],
-        [start - lead - 1, start, end - final / pace, end, end + tail],
-    )
-    rows = np.rint(frames).astype(np.int64)
-    power = power_from_features(store.gather(np.array([entry]), rows[None]))
-    # Beyond a cut the sound dies away into the recording's own background.
-    own = store.features[store.starts[entry] :][: store.lengths[entry]]
-    quietest = np.argpartition(own.sum(axis=1), 3)[:4] if len(own) > 4 else [0]
-    background = power_from_features(own[rng.choice(quietest, len(rows))])
-    if cut_start:
-        power[0, :lead] = background[:lead]
-    if cut_end:
-        fading = rng.uniform(0.03, 0.45) ** np.arange(1, tail + 1)[:, None]
-        power[0, -tail:] = background[-tail:] + fading * power[0, -tail - 1]
-    return Excerpt(power, lead, lead + length, labels)
+    """An utterance, or a few words cut from one."""
+    entry = int(rng.integers(len(utterances.store)))
+    word_count = len(utterances.word_frames[utterances.store.sources[entry]])
+    if not word_count or rng.random() >= _CUT_CHANCE:
+        return excerpt(utterances, entry, None, lead, rng)
+    count = min(int(rng.integers(1, _MOST_CUT_WORDS + 1)), word_count)
+    first = int(rng.integers(word_count - count + 1))
+    cut = excerpt(utterances, entry, range(first, first + count), lead, rng)
+    return cut if len(cut.labels) >= _LEAST_CUT_PHONES else cut._replace(labels=cut.labels[:0])
 
 
 def _masked(features: Features, rng: np.random.Generator) -> Features:
