@@ -11,7 +11,6 @@ import math
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -36,7 +35,7 @@ from kws.lineup import line_up
 from kws.model import Model, load_window
 from kws.spotter import Spotter
 from kws.window_model import WindowModel
-from kws.windows import fit_clip
+from kws.windows import Grid, fit_clip
 
 SHORTEST_SLOT_S = 2  # of a clip in a WordStream
 PACED_S = 30  # of the audio go through kws_listen too
@@ -119,25 +118,28 @@ def report_events(subject: Subject, clips: list[Clip]) -> None:
     print(f"{subject.name}, events shared with Python: {shared(near)}")
 
 
-def faint_rooms(folder: Path) -> Floats:
-    """Five minutes of the recordings there that lie below -60 dBFS."""
-    paths = np.random.default_rng(0).permutation(np.array(audio_files(folder)))
-    faint = (one for one in map(read_file, paths) if one.std() < QUIET_LEVEL)
-    return as_16_bit(np.concatenate([*islice(faint, 60)])[: 300 * RATE_HZ])
+def scored_share(model: WindowModel, homes: Path) -> float:
+    """Of the windows in recordings below -60 dBFS. Joined, their edges would pass for sounds."""
+    grid, length = Grid.of(model.frontend), model.window_frames
+    faint = (one for one in map(read_file, audio_files(homes)) if one.std() < QUIET_LEVEL)
+    scored = [
+        not window.is_quiet(features[end - length : end])
+        for features in map(model.frontend.features, faint)
+        for end in grid.window_ends(len(features), length)
+    ]
+    return float(np.mean(scored))
 
 
 def report_quiet(subject: Subject, args: argparse.Namespace) -> None:
-    rng = np.random.default_rng(0)
-    rooms = {"hiss": as_16_bit(rng.normal(0, QUIET_LEVEL, 60 * RATE_HZ).astype(np.float32))}
-    rooms |= {"homes": faint_rooms(args.homes)} if args.homes else {}
+    hiss = np.random.default_rng(0).normal(0, QUIET_LEVEL, 60 * RATE_HZ).astype(np.float32)
     with built(subject.folder / "c", BOARDS["cortex-m4"]) as firmware:
-        for name, audio in rooms.items():
-            heard = firmware.listen([audio])
-            print(
-                f"{subject.name} on cortex-m4 (emulated), {heard.seconds:.0f} s of {name}: "
-                f"{heard.cost.instructions / heard.seconds / 1e6:.2f}M a second, "
-                f"{heard.cost.windows / heard.seconds:.2f} windows"
-            )
+        heard = firmware.listen([hiss])
+    print(
+        f"{subject.name} on cortex-m4 (emulated), per second of hiss: "
+        f"{heard.cost.instructions / heard.seconds / 1e6:.2f}M"
+    )
+    if args.homes:
+        print(f"  windows scored in quiet homes: {scored_share(subject.model, args.homes):.0%}")
     clips = [one for one in find_clips(args.data / "speech_commands") if one.split == VALIDATION]
     spoken = sample([one for one in clips if one.word in subject.model.keywords], 1000)
     noise = read_file(args.data / "speech_commands/_background_noise_/pink_noise.wav")

@@ -21,12 +21,14 @@ KWS_INLINE int32x4_t accumulate(const int8_t *weights, const kws_pair_t *pair, u
     int32_t fa, fb, ga, gb;
     int32x4_t sums;
     __asm__("add %[fa], %[weights], #4\n"
+            "vmrs %[fb], p0\n" /* Clang cannot be told that it is overwritten */
             "vctp.32 %[first]\n"
             "vpstttt\n"
             "vldrwt.u32 q0, [%[weights], %q[alternate]]\n"
             "vldrwt.u32 q1, [%[fa], %q[alternate]]\n"
             "vldrwt.u32 q2, [%[a]]\n"
-            "vldrwt.u32 q3, [%[b]]\n" PRODUCTS("vmladav.s8")
+            "vldrwt.u32 q3, [%[b]]\n"
+            "vmsr p0, %[fb]\n" PRODUCTS("vmladav.s8")
             "add %[weights], %[weights], %[first], lsl #3\n"
             "add %[a], %[a], %[first], lsl #2\n"
             "add %[b], %[b], %[first], lsl #2\n"
@@ -42,7 +44,7 @@ KWS_INLINE int32x4_t accumulate(const int8_t *weights, const kws_pair_t *pair, u
               [gb] "=&Te"(gb), [weights] "+&r"(weights), [a] "+&l"(a), [b] "+&l"(b)
             : [first] "r"(first_words), [loops] "r"((pair->words - 1) / 4),
               [alternate] "w"(alternate)
-            : "q0", "q1", "q2", "q3", "lr", "p0", "memory");
+            : "q0", "q1", "q2", "q3", "lr", "memory");
     return sums;
 }
 
