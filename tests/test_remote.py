@@ -48,6 +48,8 @@ def test_no_network_runs_needlessly(monkeypatch):
     monkeypatch.setattr(_WindowNetwork, "__call__", lambda *got: calls.append(1) or run(*got))
     assert (heard(unarmed, speech()), calls) == ([], [])
     twice.feed(np.zeros(2 * RATE_HZ, np.int16))
+    assert calls == []
+    twice.feed(np.random.default_rng(0).normal(0, 0.03, 2 * RATE_HZ))
     assert len(calls) == 4
 
 

@@ -118,6 +118,14 @@ def test_the_network_is_bit_exact_with_its_definition_which_is_all_but_xnnpacks(
     assert np.median(np.mean(np.not_equal(expected, listening), axis=1)) < 0.01
 
 
+@pytest.mark.parametrize("board", ["cortex-m55", "rv32imc"])
+def test_the_other_fast_kernels_round_it_alike(firmware, board, tmp_path):
+    blocks = np.random.default_rng(0).integers(-128, 128, (4, BLOCK_FRAMES, 40), np.int8)
+    export(job_of(keywords="hey toaster", spare_phones=0), "c", tmp_path)
+    with built(tmp_path, strict(board)) as other:
+        assert np.array_equal(other.scores(blocks)[0], firmware.scores(blocks)[0])
+
+
 def test_the_front_end_hardly_ever_rounds_the_other_way(firmware):
     frontend = job_of(keywords="hey toaster").frontend
     windows = [as_recorded(gain * speech(*KEYWORDS)[:48_000]) for gain in (0.01, 1, 30)]

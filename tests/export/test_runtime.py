@@ -240,9 +240,12 @@ def test_the_self_test_names_the_stage_that_is_wrong(file, right, wrong, stage, 
         firmware.listen([])
 
 
-@pytest.mark.parametrize("level", ["-O0", "-Os"])
-def test_the_dsp_path_builds_as_debuggers_and_arduino_build_it(level, tmp_path):
-    with firmware_of(eager(), tmp_path, strict("cortex-m4", level)) as firmware:
+@pytest.mark.parametrize(
+    ("board", "option"),
+    [("cortex-m4", "-O0"), ("cortex-m55", "-O0"), ("cortex-m55", "-DKWS_PLAIN_KERNELS")],
+)
+def test_the_kernels_build_as_they_do_for_debugging(board, option, tmp_path):
+    with firmware_of(eager(), tmp_path, strict(board, option)) as firmware:
         assert firmware.listen([words()[:16_000]]).detections
 
 
