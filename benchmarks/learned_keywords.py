@@ -43,13 +43,22 @@ from kws.learning.request import Request
 from kws.phones.network import PhoneModel
 
 
-def learned(word: str, clips: Sequence[corpus.Clip], name: str) -> Model:
-    """As `kws learn` makes it from a folder of that name, but labelled `word`."""
-    with tempfile.TemporaryDirectory(prefix="kws-") as data:
-        (folder := Path(data, name)).mkdir()
+def learned(word: str, clips: Sequence[corpus.Clip], name: str, data: Path | None = None) -> Model:
+    """As `kws learn` makes it from a folder of that name, but labelled `word`.
+
+    With `data`, it is fine-tuned against the training speech and noise there.
+    """
+    with tempfile.TemporaryDirectory(prefix="kws-") as takes:
+        (folder := Path(takes, name)).mkdir()
         for number, clip in enumerate(clips):
             (folder / f"{number}{clip.path.suffix}").symlink_to(clip.path.resolve())
-        model, _ = learn(Request(Path(data)))
+        if data:
+            from kws.workflows.fine_tune import fine_tune
+
+            request = Request(Path(takes), speech=data / "speech", noise=data / "noise")
+            model, _ = learn(request, fine_tune)
+        else:
+            model, _ = learn(Request(Path(takes)))
     return replace(model, learned=(replace(model.learned[0], label=word),))
 
 
@@ -95,23 +104,30 @@ def main() -> None:
     parser = parser_of(__doc__)
     parser.add_argument("--takes", type=int, default=5, help="to learn each word from")
     parser.add_argument("--save", type=Path, metavar="DIR", help="keep each word's model there")
+    parser.add_argument("--fine-tune", action="store_true", help="compare with that, on wake_words")
     args = parser.parse_args()
     workload = QUICK if args.quick else Workload()
     logging.getLogger("kws").setLevel(logging.ERROR)
 
-    taught = find_takes(take_folders(args, "validation"), args.takes)
+    sets = slice(1 if args.fine_tune else None)  # tuning takes a minute a word
+    taught = find_takes(take_folders(args, "validation")[sets], args.takes)
     takes = {
         word: streams.sample([clip for clip in clips if clip not in taught[word]], workload.takes)
-        for word, clips in find_takes(take_folders(args, args.split), Workload.takes).items()
+        for word, clips in find_takes(take_folders(args, args.split)[sets], Workload.takes).items()
     }
     speech = first_hours(speech_without(list(takes), args.data, args.split), workload.hours)
     scenes = Scenes(args.more / "measure/kitchen" / args.split, speech)
-    for title, name in (("named as they sound", None), ("whose names say nothing", "語")):
-        models = {word: learned(word, taught[word], name or word) for word in takes}
+    kinds = [("named as they sound", None, None), ("whose names say nothing", "語", None)]
+    if args.fine_tune:
+        kinds[1] = "named as they sound, fine-tuned", None, args.data
+    for title, name, tuning in kinds:
+        models = {word: learned(word, taught[word], name or word, tuning) for word in takes}
         say(f"## {args.takes} takes, in folders {title}; {args.split} split")
         say(words_table(takes, measure(models, scenes, takes, speech)))
         for word in takes if args.save and not name else ():
             models[word].save(args.save / f"{word}.kws")
+    if args.fine_tune:
+        return
 
     say(f"## Words and phrases learned from {args.takes} takes that are cut from sentences")
     sides = ["train", "validation"] if args.split == "test" else ["train"]

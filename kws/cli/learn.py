@@ -45,6 +45,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_speech(parser)
     options.add_noise(parser)
+    parser.add_argument(
+        "--fine-tune",
+        action="store_true",
+        help="also train the network, for noise; needs --speech and the train extra",
+    )
     parser.add_argument("--seed", type=options.whole_number, default=0)
     parser.add_argument(
         "--false-accepts-per-hour",
@@ -63,6 +68,9 @@ def run(args: argparse.Namespace) -> None:
     from kws.learning.request import Request
     from kws.learning.synthetic import Script
 
+    if args.fine_tune:
+        from kws.workflows.fine_tune import fine_tune
+
     model, report = learn(
         Request(
             data=args.data,
@@ -73,7 +81,8 @@ def run(args: argparse.Namespace) -> None:
             false_accepts_per_hour=args.false_accepts_per_hour,
             seed=args.seed,
             out=args.out,
-        )
+        ),
+        fine_tune if args.fine_tune else None,
     )
     model.save(args.out, keep_previous=True)
     log.info("saved %s", args.out)

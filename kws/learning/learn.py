@@ -1,8 +1,9 @@
 """Takes and texts of new words to a model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
+from typing import TypeAlias
 
 import numpy as np
 
@@ -16,28 +17,35 @@ from kws.evaluation.estimates import rate
 from kws.labels import SILENCE, normal_word
 from kws.learning.comparison import Previous
 from kws.learning.examination import Examiner, count_events
-from kws.learning.learner import Learner, Word
+from kws.learning.learner import TUNED_SHARE, Learned, Learner, Word
 from kws.learning.near_misses import NearMisses, find_near_misses
 from kws.learning.report import LearningReport
 from kws.learning.request import Request
 from kws.model import Model, load_window
 from kws.phones.keywords import MOST_KEYWORDS, Keyword
 from kws.phones.network import PhoneModel
+from kws.phones.templates import Template
 from kws.vocabulary import find_label
 from kws.word_folders import word_of
 
 FALSE_ACCEPTS_PER_WORD_HOUR = 0.25
 _NOISE_FILES, _NOISE_SAMPLES = 40, 160_000
 
+FineTuner: TypeAlias = Callable[
+    [PhoneModel, list[tuple[Template, Sequence[Take]]], list[Segment], list[Floats], int],
+    PhoneModel,
+]
 
-def learn(request: Request) -> tuple[Model, LearningReport]:
+
+def learn(request: Request, fine_tune: FineTuner | None = None) -> tuple[Model, LearningReport]:
     default, phones = load_window(), PhoneModel.load_whole()
     script, rng = request.script, np.random.default_rng(request.seed)
     keep = tuple(dict.fromkeys(map(normal_word, request.keep)))
     if strangers := [word for word in keep if word not in default.keywords]:
         commands = ", ".join(default.keywords)
         raise KwsError(f"cannot keep {', '.join(strangers)}: the built-in commands are {commands}")
-    speech = [segment for part in split_speech(request.speech) for segment in part]
+    training, held_out = split_speech(request.speech)
+    speech = training + held_out
     previous = Previous.at(request.out)
     known = [*script.words, *(previous.model.keywords if previous else ())]
     takes, folders, unknown = (
@@ -50,29 +58,46 @@ def learn(request: Request) -> tuple[Model, LearningReport]:
 
     count = max(len(words), 1)
     per_hour = (request.false_accepts_per_hour or FALSE_ACCEPTS_PER_WORD_HOUR * count) / count
-    learner = Learner(phones, _noises(request, rng), per_hour, request.seed)
-    near_speech = near_unknown = NearMisses({word.label: [] for word in words}, 0)
-    if speech or unknown:
-        drafts = [*map(learner.draft, words)]
-        near_speech = find_near_misses(phones, drafts, speech)
-        near_unknown = find_near_misses(phones, drafts, [*map(Segment, unknown)])
-    learned = [learner.learn(word, near_speech, near_unknown) for word in words]
+    noises, unwanted, examine = _noises(request, rng), [*map(Segment, unknown)], Examiner()
+    learner = Learner(phones, noises, per_hour, request.seed)
+    learned, hours = _learned(learner, phones, words, speech, unwanted)
     provenance = {"takes": {word.label: len(word.takes) for word in words}}
     keywords = tuple(one.keyword for one in learned)
     model = Model(
         default if keep else None, keep or None, phones if words else None, keywords, provenance
     )
+    reports = [examine.word(model, one) for one in learned]  # while some takes are still unseen
+    pairs = zip(keywords, words, strict=True)
+    if fine_tune and (taught := [(k.templates[0], w.takes) for k, w in pairs if w.takes]):
+        phones, speech = fine_tune(phones, taught, training, noises, request.seed), held_out
+        learner = Learner(phones, noises, per_hour, request.seed, TUNED_SHARE)
+        learned, hours = _learned(learner, phones, words, speech, unwanted)
+        model = replace(model, phones=phones, learned=tuple(one.keyword for one in learned))
 
-    examine = Examiner()
-    reports = [examine.word(model, one) for one in learned]
-    on_speech = rate(count_events(model, speech), near_speech.hours) if speech else None
-    firing = count_events(model, [*map(Segment, unknown)])
-    report = LearningReport(reports, per_hour, on_speech, firing)
+    on_speech = rate(count_events(model, speech), hours) if speech else None
+    firing = count_events(model, unwanted)
+    report = LearningReport(reports, per_hour, on_speech, firing, tuned=speech is held_out)
     if previous is None and any(word.label in default.keywords for word in words):
         previous = Previous("the default model", Model(default))
     if previous:
         report = replace(report, comparison=previous.compared(model, report, examine, speech))
     return model, report
+
+
+def _learned(
+    learner: Learner,
+    phones: PhoneModel,
+    words: Sequence[Word],
+    speech: Sequence[Segment],
+    unknown: Sequence[Segment],
+) -> tuple[list[Learned], float]:
+    """With the hours of `speech`."""
+    near_speech = near_unknown = NearMisses({word.label: [] for word in words}, 0)
+    if speech or unknown:
+        drafts = [*map(learner.draft, words)]
+        near_speech = find_near_misses(phones, drafts, speech)
+        near_unknown = find_near_misses(phones, drafts, unknown)
+    return [learner.learn(word, near_speech, near_unknown) for word in words], near_speech.hours
 
 
 def _words(

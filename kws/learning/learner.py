@@ -23,6 +23,9 @@ from kws.phones.network import PhoneModel
 from kws.phones.templates import Template
 
 _FOLDS, _MOST_TRIED = 5, 20
+# Of the predicted threshold: a filter from takes also lets in more of the speech that is like them,
+# and so does a network that was tuned on them.
+LEARNED_SHARE, TUNED_SHARE = 0.86, 0.58
 _CLEARANCE = 0.5  # nats, below the closest speech that must not fire
 _UNKNOWN_SHARE = 0.7  # of a known mistake's cost: it will not sound quite the same next time
 # No threshold is lower than would catch this share of the word's own takes, by this many nats.
@@ -43,8 +46,14 @@ class Learned(NamedTuple):
 
 class Learner:
     def __init__(
-        self, model: PhoneModel, noises: Sequence[Floats], per_hour: float, seed: int
+        self,
+        model: PhoneModel,
+        noises: Sequence[Floats],
+        per_hour: float,
+        seed: int,
+        share: float = LEARNED_SHARE,
     ) -> None:
+        self._share = share
         self._renditions = Renderer(model, noises, seed)
         self._enrolment, self._lexicon, self._per_hour = Enrolment.load(), Lexicon(), per_hour
         self._leniency = model.nats_per_decade * math.log10(per_hour / FALSE_ACCEPTS_PER_HOUR)
@@ -75,7 +84,8 @@ class Learner:
         if renditions:
             if not (pronunciation := choose_pronunciation(renditions, self._texts(word))):
                 raise KwsError(f"the takes of {word.label!r} are too indistinct: record them again")
-            templates = (fit_template(self._enrolment, pronunciation, renditions, unwanted),)
+            fitted = fit_template(self._enrolment, pronunciation, renditions, unwanted)
+            templates = (replace(fitted, threshold=self._share * fitted.threshold),)
             own = least_costs(templates[0], [one.costs for one in renditions if one.plain])
             floor = max(floor, float(np.quantile(own, _CAUGHT_SHARE)) + _CAUGHT_MARGIN)
         allowed = int(self._per_hour * speech.hours)

@@ -67,9 +67,13 @@ class LearningReport:
     on_speech: Estimate | None  # false accepts an hour
     still_firing: int  # places in the `unknown` recordings
     comparison: str = ""  # with the model that it replaces
+    tuned: bool = False  # its network was fine-tuned
 
     def __str__(self) -> str:
-        lines = [*map(str, self.words), self._about_speech()]
+        lines = [*map(str, self.words)]
+        if self.tuned:
+            lines.append("Those takes were tried before fine-tuning, which then used them all.")
+        lines.append(self._about_speech())
         if self.still_firing:
             lines.append(
                 f"{self.still_firing} sounds in `unknown` are so like a word that they fire."

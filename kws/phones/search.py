@@ -16,7 +16,7 @@ from kws.phones.trellis import COLUMNS, Trellis, align
 LONGEST_FRAMES = 100  # that a keyword may last: 4 s
 # A match waits for a better one. It waits longer if its last phone was hardly heard, which may be
 # because the word is not over, and for each word by which another keyword goes on from it.
-WAIT_FRAMES, WAIT_FRAMES_PER_NAT, MOST_DOUBT_FRAMES, PREFIX_WAIT_FRAMES = 1, 1.5, 8, 14
+WAIT_FRAMES, WAIT_FRAMES_PER_NAT, MOST_DOUBT_FRAMES, PREFIX_WAIT_FRAMES = 1, 0.5, 5, 14
 WEAK_WAIT_FRAMES = 8  # a match that needs leniency may be the start of some other keyword
 # It waits, too, for a longer keyword with the same first word, by that one's extra phones.
 RIVAL_WAIT_FRAMES, MOST_RIVAL_WAIT_FRAMES = 2, 8

@@ -8,7 +8,6 @@ and downloads Whisper.
 import argparse
 import logging
 import os
-import re
 from pathlib import Path
 
 from kws.shipped import SHIPPED
@@ -19,17 +18,13 @@ os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"
 from kws.phones.enrolment import SHIPPED_ENROLMENT
 from kws.phones.lexicon import SHIPPED_LEXICON, Lexicon
 from kws.phones.network import SHIPPED_NETWORK
-from recipes.commands.gather import once
-from recipes.phones import corpus
 from recipes.phones.convert import phone_model
-from recipes.phones.dataset import Folders, prepare
+from recipes.phones.dataset import PHRASES, Folders, prepare
 from recipes.phones.lexicon import build_lexicon
 from recipes.phones.network import Shape
-from recipes.phones.synthesize import synthesize_phrases
 from recipes.phones.train import PhoneSchedule, train
-from recipes.phones.transcribe import transcribe
+from recipes.stages import once
 
-_PHRASES = 6000  # to synthesize, and again to fit thresholds on
 _SPELLING_EPOCHS = 4
 _STEPS = 46_500
 
@@ -40,29 +35,13 @@ def _cmudict() -> Path:
     return Path(get_model_path("en-us/cmudict-en-us.dict"))
 
 
-def _spoken_words(folders: Folders, lexicon: Lexicon) -> list[str]:
-    sets = corpus.training_sets(folders.data, folders.more, folders.work)
-    text = " ".join(text for _, texts in sets for text in texts.values()).lower()
-    words = re.findall("[a-z]{2,}", text)
-    known = set(filter(lexicon.look_up, set(words)))
-    return [word for word in words if word in known]
-
-
 def build(folders: Folders, args: argparse.Namespace) -> None:
     def pack(out: Path) -> None:
         build_lexicon(args.dictionary or _cmudict(), out / SHIPPED_LEXICON.name, _SPELLING_EPOCHS)
 
-    def synthesize(out: Path) -> None:
-        synthesize_phrases(_spoken_words(folders, lexicon), args.phrases, out)
-
     packed = once(folders.work / "lexicon", pack) / SHIPPED_LEXICON.name
     lexicon = Lexicon(packed)
-    once(folders.work / "synthesized", synthesize)
-    (folders.work / "transcripts").mkdir(exist_ok=True)
-    for folder in corpus.speech_folders(folders.more):
-        table = folders.work / f"transcripts/{folder.name}.tsv"
-        transcribe(corpus.untranscribed(folder), table, folders.work / "downloads")
-    dataset = prepare(folders, lexicon)
+    dataset = prepare(folders, lexicon, args.phrases)
     checkpoint = folders.work / "phones.npz"
     network = train(dataset, Shape(), PhoneSchedule(args.steps), checkpoint, args.start_from)
     model, enrolment = phone_model(network, dataset, lexicon, args.phrases)
@@ -83,7 +62,7 @@ def main() -> None:
     parser.add_argument(
         "--start-from", type=Path, metavar="FILE", help="float weights to go on from"
     )
-    parser.add_argument("--phrases", type=int, default=_PHRASES, metavar="N")
+    parser.add_argument("--phrases", type=int, default=PHRASES, metavar="N")
     parser.add_argument("--dictionary", type=Path, metavar="FILE", help="default: CMUdict")
     args = parser.parse_args()
     logging.basicConfig(format="%(message)s")

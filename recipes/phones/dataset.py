@@ -1,6 +1,7 @@
 """Everything that training the phone network reads."""
 
 import logging
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,11 +12,15 @@ from kws.data.segments import Segment
 from kws.frontend import FrontEnd
 from kws.phones.lexicon import Lexicon
 from kws.training.architectures import architecture
-from recipes.phones.corpus import training_sets, validation_sets
+from recipes.phones.corpus import speech_folders, training_sets, untranscribed, validation_sets
 from recipes.phones.features import Utterances, utterances
+from recipes.phones.synthesize import synthesize_phrases
+from recipes.phones.transcribe import transcribe
+from recipes.stages import once
 
 log = logging.getLogger(__name__)
 
+PHRASES = 6000  # to synthesize, and again to fit thresholds on
 _VERSIONS = 4
 
 
@@ -36,7 +41,28 @@ class PhoneDataset:
     other_languages: FeatureStore
 
 
-def prepare(folders: Folders, lexicon: Lexicon) -> PhoneDataset:
+def spoken_words(folders: Folders, lexicon: Lexicon) -> list[str]:
+    """The running text of the training speech, as far as the dictionary has it."""
+    sets = training_sets(folders.data, folders.more, folders.work)
+    text = " ".join(text for _, texts in sets for text in texts.values()).lower()
+    words = re.findall("[a-z]{2,}", text)
+    known = set(filter(lexicon.look_up, set(words)))
+    return [word for word in words if word in known]
+
+
+def _add_texts(folders: Folders, lexicon: Lexicon, phrase_count: int) -> None:
+    def synthesize(out: Path) -> None:
+        synthesize_phrases(spoken_words(folders, lexicon), phrase_count, out)
+
+    once(folders.work / "synthesized", synthesize)
+    (folders.work / "transcripts").mkdir(exist_ok=True)
+    for folder in speech_folders(folders.more):
+        table = folders.work / f"transcripts/{folder.name}.tsv"
+        transcribe(untranscribed(folder), table, folders.work / "downloads")
+
+
+def prepare(folders: Folders, lexicon: Lexicon, phrase_count: int) -> PhoneDataset:
+    _add_texts(folders, lexicon, phrase_count)
     data, more, cache = folders.data, folders.more / "train", folders.work / "features"
     frontend = architecture("default").frontend()  # so that both networks share one stream
     responses = corpus.audio_files(data / "rooms") + corpus.audio_files(more / "rooms")

@@ -30,7 +30,8 @@ _PHONE_COUNTS = range(3, 19)
 _PAIR_PENALTY = 15
 _LEARNED_SHARE = 0.25  # of the phrases
 _PRIOR_COUNT = 20  # of the shorter n-gram, in each longer one
-_SAFETY = 0.8  # a keyword has more pronunciations than the one that is tried here
+_LENGTH_GROUPS = 5
+_REPORTED_SHARE = 0.85  # of these matches: the rest fail a word's own limit
 
 
 def fit_thresholds(
@@ -50,14 +51,22 @@ def fit_thresholds(
     table = np.array([enrolment.predictors(*phrase) for phrase in phrases])
     weights, fitted = _ridge(table, closest[:, _FITTED].mean(axis=1))
     usable = fitted >= min(RELIABLE_THRESHOLD, float(np.median(fitted)))
-    excess = (closest - fitted[:, None])[usable]
+    fitted, closest = fitted[usable], closest[usable]
 
-    def offset(per_hour: float) -> float:
-        return float(np.quantile(excess, min(1, _SAFETY * per_hour * hours / excess.shape[1])))
+    def offset(excess: Floats, per_hour: float) -> float:
+        return float(
+            np.quantile(excess, min(1, per_hour * hours / _REPORTED_SHARE / excess.shape[1]))
+        )
 
-    strict, usual, eager = (offset(FALSE_ACCEPTS_PER_HOUR * times) for times in (0.1, 1, 10))
-    weights[-1] += usual
-    rates = (excess <= usual).sum(axis=1) / hours
+    # The closest matches of a long keyword scatter more, so one offset would starve the short.
+    groups = np.array_split(np.argsort(fitted), _LENGTH_GROUPS)
+    offsets = [offset(closest[own] - fitted[own, None], FALSE_ACCEPTS_PER_HOUR) for own in groups]
+    slope, intercept = np.polyfit([fitted[own].mean() for own in groups], offsets, 1)
+    weights *= 1 + slope
+    weights[-1] += intercept
+    excess = closest - ((1 + slope) * fitted + intercept)[:, None]
+    strict, eager = (offset(excess, FALSE_ACCEPTS_PER_HOUR * times) for times in (0.1, 10))
+    rates = _REPORTED_SHARE * (excess <= 0).sum(axis=1) / hours
     log.info(
         "%d phrases in %.1f h: %.2f false accepts an hour, %.2f at the 90th percentile",
         *(len(rates), hours, rates.mean(), np.quantile(rates, 0.9)),
