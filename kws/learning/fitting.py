@@ -14,6 +14,7 @@ from kws.phones.trellis import align_best
 
 _MOST_MISFIT_PER_PHONE = 1.3  # of a text, beyond the transcription's, for it to be what was said
 _KEPT_SHARE = 0.85  # of the renditions: in the rest the word may be drowned
+_TEXT_SHARE = 0.3  # of what the pronunciation alone predicts: a few takes are not every voice
 _NEAR_MISS_SHARE, _NEAR_MISS_PRIOR = 0.7, 2
 
 
@@ -40,6 +41,7 @@ def fit_template(
     first = enrolment.filter(expected, unwanted, LEARNED_STRENGTH)
     totals, embeddings = _aligned(pronunciation, first, [one.costs for one in renditions])
     wanted = embeddings[totals <= np.quantile(totals, _KEPT_SHARE)].mean(axis=0)
+    wanted += _TEXT_SHARE * (expected - wanted)
     filter = enrolment.filter(wanted, unwanted, LEARNED_STRENGTH)
     if near_misses:
         _, embeddings = _aligned(pronunciation, filter, near_misses)

@@ -19,7 +19,7 @@ _PLAIN_SHARE = 0.25
 _SPEED_SPREAD = 0.15
 _MARGIN_SAMPLES = RATE_HZ // 5  # of the take's own background
 _SILENCE_SAMPLES = RATE_HZ // 2
-_SNR_DB = (8, 22)
+_SNR_DB = (2, 14)
 _NOISES = 12
 
 
