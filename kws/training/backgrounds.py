@@ -8,9 +8,11 @@ from kws.data.augment import Augmenter, decibels, sometimes
 from kws.data.dataset import Dataset
 from kws.data.feature_store import NO_PHONE
 from kws.frontend import power_from_features
-from kws.training.examples import ROOM_FRAMES, Examples, random_paces
+from kws.training.examples import Examples, random_paces
 from kws.training.mining import HardNegatives
 from kws.windows import Grid
+
+_LEAST_PAUSE_FRAMES = 4
 
 
 class Backgrounds:
@@ -95,6 +97,8 @@ class Backgrounds:
 def _begin_at_a_pause(power: Floats, phones: Phones) -> None:
     """Silence each window up to the quietest of its early frames, as before a remark."""
     frames = power.shape[1]
-    pauses = ROOM_FRAMES + power[:, ROOM_FRAMES : frames * 2 // 5].sum(axis=2).argmin(axis=1)
+    pauses = _LEAST_PAUSE_FRAMES + power[:, _LEAST_PAUSE_FRAMES : frames * 2 // 5].sum(
+        axis=2
+    ).argmin(axis=1)
     before = np.arange(frames) < pauses[:, None]
     power[before], phones[before] = 0, NO_PHONE

@@ -19,27 +19,26 @@ from kws.training.words import Words
 class Mix:
     """Shares of a batch, which are also the class weights, and how rough the conditions are."""
 
-    keywords: float = 0.43
+    keywords: float = 0.51
     other_words: float = 0.2
     cut_off: float = 0.015  # "stop" without its start is "up"
-    beside_speech: float = 0.085  # "stop it", or a word in a sentence
-    speech: float = 0.17
-    songs: float = 0.04
-    syllables: float = 0.02  # cut from the speech, as more other words
+    beside_speech: float = 0.015  # a keyword in a sentence
+    speech: float = 0.175
+    songs: float = 0.035
+    syllables: float = 0.01  # cut from the speech, as more other words
     silence: float = 0.04
-    mined: float = 0.3  # the share of negatives that the network has got wrong before
+    mined: float = 0.2  # the share of negatives that the network has got wrong before
     noise_chance: float = 0.55
-    talk_chance: float = 0.2
+    talk_chance: float = 0.18
     lowest_snr_db: float = 1.0
-    pitch_chance: float = 0.2
-    processing_chance: float = 0.1  # of a gate, and of a suppressor
-    mask_chance: float = 0.15
+    pitch_chance: float = 0.12
+    processing_chance: float = 0.07  # of a gate, and of a suppressor
+    mask_chance: float = 0.1
 
 
 class Batch(NamedTuple):
     features: Features  # [n, frames, bands]
     labels: Indices
-    certainties: Floats  # of each label; the rest goes to `unknown`
     words: Indices  # into `Batches.vocabulary`, or NO_WORD
     phones: Phones  # [n, frames], or NO_PHONE
 

@@ -8,7 +8,6 @@ from kws.arrays import Floats, Indices, Phones, Reals
 from kws.data.feature_store import NO_PHONE
 
 NO_WORD = -1
-ROOM_FRAMES = 4  # any less beside a word shows neither speech nor a pause
 
 
 class Examples(NamedTuple):
@@ -16,15 +15,13 @@ class Examples(NamedTuple):
 
     power: Floats
     labels: Indices
-    certainties: Floats
     words: Indices
     phones: Phones
 
     @classmethod
     def of(cls, labels: int | Indices, power: Floats) -> "Examples":
         count, phones = len(power), np.full(power.shape[:2], NO_PHONE, np.int8)
-        certain, unnamed = np.ones(count, np.float32), np.full(count, NO_WORD)
-        return cls(power, np.full(count, labels), certain, unnamed, phones)
+        return cls(power, np.full(count, labels), np.full(count, NO_WORD), phones)
 
 
 def random_paces(count: int, rng: np.random.Generator) -> Reals:

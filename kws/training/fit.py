@@ -122,13 +122,11 @@ def _stepper(
     optimizer = Optimizer(hidden, outputs, schedule.weight_decay)
 
     def step(inputs: Tensor, taught: list[Tensor], rate: Tensor) -> Tensor:
-        labels, certainties, words, phones = taught
+        labels, words, phones = taught
         with tf.GradientTape() as tape:
             logits, word_logits, phone_logits = whole(inputs, training=True)
             count, smoothing = logits.shape[-1], schedule.label_smoothing
-            unknown = tf.one_hot(count - 2, count)
-            targets = unknown + (tf.one_hot(labels, count) - unknown) * certainties[:, None]
-            targets = targets * (1 - smoothing) + smoothing / count
+            targets = tf.one_hot(labels, count) * (1 - smoothing) + smoothing / count
             loss = tf.reduce_mean(tf.nn.softmax_cross_entropy_with_logits(targets, logits))
             total = loss + schedule.word_loss * _naming_loss(words, word_logits)
             if schedule.phone_loss:

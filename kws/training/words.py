@@ -10,13 +10,12 @@ from kws.data.dataset import Dataset
 from kws.data.feature_store import NO_PHONE
 from kws.frontend import power_from_features
 from kws.training.backgrounds import Backgrounds
-from kws.training.examples import NO_WORD, ROOM_FRAMES, Examples, random_paces
+from kws.training.examples import NO_WORD, Examples, random_paces
 from kws.training.mining import HardNegatives
 
 _FEWEST_CLIPS_TO_NAME, _MOST_NAMED = 5, 1000
 _OVERHANG = 0.25  # the share of a word that may be still to come when it is recognized
-# As shares of a window: the least gap to another command, and the most of an attached word.
-_NEAREST_NEIGHBOUR, _LONGEST_ATTACHED = 0.3, 0.45
+_NEAREST_NEIGHBOUR = 0.3  # the least gap to another word, as a share of the window
 
 
 class Words:
@@ -39,8 +38,6 @@ class Words:
         is_keyword = self._labels < self._unknown
         versions = np.bincount(sources)[sources]  # nor does a clip gain much by having more
         self._keyword_odds = np.cumsum(is_keyword * (sizes * versions) ** -0.7, dtype=float)
-        # A clip with one version was cut from a sentence, and must not be put back into one.
-        self._said_alone_odds = np.cumsum(is_keyword * sizes**-0.7 * versions**2, dtype=float)
         self._other_odds = np.cumsum(~is_keyword * np.maximum(sizes, 100) ** -0.2, dtype=float)
         self._any_odds = np.cumsum(np.ones(len(sources)))
 
@@ -63,28 +60,23 @@ class Words:
         return Examples.of(self._unknown, self._place(entries, starts, paces))
 
     def beside_speech(self, count: int, rng: np.random.Generator) -> Examples:
-        """A word with speech hard before it, after it or both: a syllable or two, or a sentence."""
-        entries = _pick(self._said_alone_odds, count, rng)
-        entries[::5] = _pick(self._any_odds, len(entries[::5]), rng)
+        """A keyword that ends a sentence, begins one, or stands in the middle of one."""
+        entries = _pick(self._keyword_odds, count, rng)
         paces, lengths = self._paced(entries, rng)
         spare = np.maximum(self._frames - lengths, 0)
-        starts = rng.random(count) * spare
+        shape = rng.random(count)
+        is_first, is_last = shape < 0.2, shape > 0.45
+        # The side with the other words keeps enough of the window to show them.
+        starts = rng.uniform(np.where(is_first, 0, 0.3), np.where(is_last, 1, 0.7)) * spare
         word = power = self._place(entries, starts, paces)
-        # Each of these is [2, count]: before the word, and after it.
-        rooms = np.stack([starts, spare - starts])
-        gaps = 6 * rng.random((2, count)) ** 2
-        sides = rng.choice([[1, 0], [0, 1], [1, 1]], count).T
-        brief = rng.uniform(0.15, _LONGEST_ATTACHED, (2, count)) * self._frames
-        spans = sides * np.where(rng.random(count) < 0.3 + 0.6 * sides.all(axis=0), 1e3, brief)
         time = np.arange(self._frames)
         distances = starts[:, None] - time, time - (starts + lengths)[:, None]
-        for distance, gap, span in zip(distances, gaps, spans, strict=True):
-            beyond = distance - gap[:, None]
+        for distance, absent in zip(distances, (is_first, is_last), strict=True):
+            beyond = distance - 6 * rng.random((count, 1)) ** 2
             speech = self._backgrounds.speech_loud_in((beyond > 0) & (beyond < 8), rng)
             speech = self._augment.under(word, speech, decibels(rng, -6, 2, count))
-            power = power + speech * ((beyond > 0) & (beyond < span[:, None]))[..., None]
-        certainties = _certainties(rooms - gaps, spans, self._frames)
-        return Examples.of(self._labels[entries], power)._replace(certainties=certainties)
+            power = power + speech * ((beyond > 0) & ~absent[:, None])[..., None]
+        return Examples.of(self._unknown, power)
 
     def _whole(self, entries: Indices, rng: np.random.Generator) -> Examples:
         paces, lengths = self._paced(entries, rng)
@@ -142,23 +134,6 @@ class Words:
         whole = self._place(entries, np.zeros(len(entries), np.float32), paces)
         loudness = self._augment.loudness
         return other * (loudness(power) / loudness(whole) * decibels(rng, -5, 5, len(power)))
-
-
-def _certainties(rooms: Reals, spans: Reals, frames: int) -> Floats:
-    """That a word is a command, from the frames on each side and those that speech would fill.
-
-    Speech that runs out of the window may be the "please" of "please stop", or a sentence. Such a
-    word is taught a score that passes in quiet, and not in background speech.
-    """
-    shown = np.minimum(spans, rooms) >= ROOM_FRAMES / 2
-    runs_out = shown & (spans + ROOM_FRAMES > rooms)
-    longest = np.where(runs_out, rooms, 0).max(axis=0) / frames
-    open_ended = np.interp(
-        longest, [_LONGEST_ATTACHED - 0.05, _LONGEST_ATTACHED + 0.1], [0.82, 0.1]
-    )
-    open_ended *= np.where((rooms < ROOM_FRAMES / 2).any(axis=0), 0.4, 1)
-    cases = [~runs_out.any(axis=0), shown.all(axis=0)]
-    return np.select(cases, [1, 0], open_ended).astype(np.float32)
 
 
 def _pick(cumulative_odds: Reals, count: int, rng: np.random.Generator) -> Indices:

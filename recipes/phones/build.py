@@ -26,7 +26,7 @@ from recipes.phones.train import PhoneSchedule, train
 from recipes.stages import once
 
 _SPELLING_EPOCHS = 4
-_STEPS = 46_500
+_STEPS = 57_000
 
 
 def _cmudict() -> Path:

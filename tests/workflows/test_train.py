@@ -24,7 +24,7 @@ from kws.data.phone_labels import with_phones
 from kws.model import Model, load_window
 from kws.phones.inventory import BLANK, PHONES
 from kws.phones.network import PhoneModel, PhoneStream
-from kws.training import fit, networks, words
+from kws.training import fit, networks
 from kws.training.architectures import ARCHITECTURES
 from kws.training.batches import Batches, Mix
 from kws.training.mining import HardNegatives
@@ -216,15 +216,6 @@ def test_the_phone_network_labels_each_version_where_the_phones_are():
         assert [PHONES[phone] for phone, _ in groupby(phones[named])] == ["S", "T", "AA", "P"]
         assert np.median(named) == pytest.approx(np.median(sounding), abs=7)
         assert phones[0] == phones[-1] == BLANK
-
-
-def test_a_keyword_counts_with_a_word_attached_but_not_inside_a_sentence():
-    def certainty(rooms, spans):
-        return words._certainties(np.array(rooms)[:, None], np.array(spans)[:, None], 49)[0]
-
-    assert certainty([6, 22], [0, 15]) == 1
-    assert 0.5 < certainty([14, 14], [0, 1000]) < 0.9
-    assert certainty([14, 14], [1000, 1000]) == 0
 
 
 def test_mining_keeps_the_windows_that_are_most_like_a_keyword(dataset):
