@@ -13,7 +13,7 @@ from kws.atomic import replacing
 from kws.frontend import SILENT_FEATURE, power_from_features
 from kws.windows import Grid
 
-PHONE_COUNT, NO_PHONE = 40, -1  # ARPAbet's 39, then silence
+PHONE_COUNT, NO_PHONE = 40, -1  # ARPAbet's 39, after silence
 
 
 class Entry(NamedTuple):
@@ -31,7 +31,7 @@ class FeatureStore:
     sources: Indices
     word_starts: Indices
     word_ends: Indices
-    phones: Phones | None = None  # [frames], where the phone network has named them
+    phones: Phones | None = None  # [frames], where the recordings have been aligned
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -51,12 +51,6 @@ class FeatureStore:
                 np.save(stream, np.array(rows, np.int64).reshape(-1, 5))
         features = np.asarray(np.memmap(features_path, np.int8, "r")).reshape(-1, bands)
         return cls(features, *np.load(index_path).T)
-
-    def entries(self, first_source: int = 0) -> Iterator[Entry]:
-        """To be written into another store, whose sources it continues."""
-        facts = self.sources + first_source, self.word_starts, self.word_ends
-        for start, length, *own in zip(self.starts, self.lengths, *facts, strict=True):
-            yield Entry(self.features[start : start + length], *own)
 
     def originals(self) -> Indices:
         """The entries that are recordings as they were made. Each one's versions follow it."""

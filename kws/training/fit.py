@@ -1,17 +1,18 @@
-"""The training loop: seeded, resumable, and mining the data for its own mistakes."""
+"""The training loop: seeded, resumable, and mining running speech for its own mistakes."""
 
 import json
 import logging
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
-from kws.arrays import Indices
+from kws.arrays import Features, Floats, Indices
 from kws.atomic import replacing
 from kws.data.dataset import Dataset
 from kws.data.feature_store import PHONE_COUNT
@@ -24,6 +25,8 @@ from kws.training.optimizer import Optimizer
 
 log = logging.getLogger(__name__)
 
+_MINING_WINDOWS, _HARD_WINDOWS = 16_384, 4096
+
 
 @dataclass(frozen=True)
 class Schedule:
@@ -34,7 +37,7 @@ class Schedule:
     weight_decay: float = 0.03
     label_smoothing: float = 0.02
     word_loss: float = 0.5  # weight of the word head, which sharpens what `unknown` means
-    phone_loss: float = 1.0  # weight of the phone head, where the dataset has phones
+    phone_loss: float = 0.0  # weight of the phone head, where the dataset has phones
     mix: Mix = field(default_factory=Mix)
     seed: int = 0
 
@@ -51,7 +54,6 @@ def fit(
     dataset: Dataset,
     schedule: Schedule,
     checkpoint: Path | None = None,
-    first_weights: bytes = b"",
 ) -> tuple[KerasModel, list[dict[str, float]]]:
     """The float network, and each epoch's loss and validation accuracy."""
     keras.utils.set_random_seed(schedule.seed)
@@ -59,10 +61,6 @@ def fit(
     shape = dataset.window_frames, dataset.frontend.bands
     with fastest_precision():
         network = networks.build(layers, shape, len(dataset.labels))
-    if first_weights:
-        networks.unpack_weights(network, first_weights)
-    if dataset.speech.phones is None:
-        schedule = replace(schedule, phone_loss=0)
     step, state = _stepper(network, len(batches.vocabulary), schedule)
     predict = networks.predictor(network)
     history = _resume(checkpoint, state, batches) if checkpoint and checkpoint.exists() else []
@@ -76,10 +74,10 @@ def fit(
             for number in range(epoch * per_epoch, (epoch + 1) * per_epoch):
                 features, *targets = batches.draw(schedule.batch_size, rng)
                 rate = np.float32(schedule.rate(number / total))
-                loss += float(step(networks.as_input(features), targets, np.array(rate)))
+                loss += float(step(networks.as_input(features), *targets, np.array(rate)))
                 bar.update()
-            for negatives in batches.hard_negatives if epoch + 1 < schedule.epochs else ():
-                negatives.mine(predict, dataset.window_frames, rng)
+            if len(dataset.speech) and schedule.mix.mined and epoch + 1 < schedule.epochs:
+                batches.hard_speech = _mine(predict, dataset, batches.hard_speech, rng)
             guesses = np.concatenate([*map(predict, dataset.validation_batches())]).argmax(axis=1)
             accuracy = float(np.mean(guesses == dataset.validation_labels))
             history.append({"loss": loss / per_epoch, "validation_accuracy": accuracy})
@@ -121,8 +119,7 @@ def _stepper(
     hidden = [v for layer in network.layers[:-1] for v in layer.trainable_weights]
     optimizer = Optimizer(hidden, outputs, schedule.weight_decay)
 
-    def step(inputs: Tensor, taught: list[Tensor], rate: Tensor) -> Tensor:
-        labels, words, phones = taught
+    def step(inputs: Tensor, labels: Tensor, words: Tensor, phones: Tensor, rate: Tensor) -> Tensor:
         with tf.GradientTape() as tape:
             logits, word_logits, phone_logits = whole(inputs, training=True)
             count, smoothing = logits.shape[-1], schedule.label_smoothing
@@ -154,19 +151,33 @@ def _naming_loss(names: Tensor, logits: Tensor) -> Tensor:
     return tf.reduce_mean(losses * tf.cast(names >= 0, tf.float32))
 
 
+def _mine(
+    predict: Callable[[Features], Floats],
+    dataset: Dataset,
+    known: Indices,
+    rng: np.random.Generator,
+) -> Indices:
+    """The places in running speech, old and new, that sound most like a keyword."""
+    speech, frames = dataset.speech, dataset.window_frames
+    count = min(_MINING_WINDOWS, len(speech.features) // 4 + 1)
+    places = np.concatenate([known, speech.random_places(count, frames, rng)])
+    chunks = np.array_split(places, math.ceil(len(places) / 256))
+    logits = np.concatenate([predict(speech.windows(chunk, frames)) for chunk in chunks])
+    margins = logits[:, :-2].max(axis=1) - logits[:, -2:].max(axis=1)
+    return places[np.argsort(-margins)[: min(_HARD_WINDOWS, count // 4 + 1)]]
+
+
 def _save(path: Path, state: list[Any], batches: Batches, history: list[dict[str, float]]) -> None:
     values = [variable.numpy() for variable in state]
-    values += [negatives.places for negatives in batches.hard_negatives]
     with replacing(path) as stream:
-        np.savez(stream, *values, history=json.dumps(history))
+        np.savez(stream, *values, hard=batches.hard_speech, history=json.dumps(history))
 
 
 def _resume(path: Path, state: list[Any], batches: Batches) -> list[dict[str, float]]:
     with np.load(path) as saved:
         for number, variable in enumerate(state):
             variable.assign(saved[f"arr_{number}"])
-        for number, negatives in enumerate(batches.hard_negatives, len(state)):
-            negatives.places = saved[f"arr_{number}"]
+        batches.hard_speech = saved["hard"]
         history: list[dict[str, float]] = json.loads(saved["history"].item())
     log.info("resuming after epoch %d", len(history))
     return history

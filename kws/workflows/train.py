@@ -10,10 +10,8 @@ from kws.calibration.calibrate import Targets, quantized, with_thresholds
 from kws.data.dataset import VERSIONS, Dataset, Sources, prepare
 from kws.data.feature_store import fingerprint
 from kws.data.overlap import training_digests
-from kws.data.phone_labels import with_phones
 from kws.labels import UNKNOWN
 from kws.model import Model
-from kws.phones.network import PhoneModel, PhoneStream
 from kws.training import networks
 from kws.training.architectures import Architecture, architecture
 from kws.training.fit import Schedule, fit
@@ -53,18 +51,11 @@ def train(
 
 
 def train_on(
-    dataset: Dataset,
-    design: Architecture,
-    schedule: Schedule,
-    targets: Targets,
-    work: Path,
-    first_weights: bytes = b"",
+    dataset: Dataset, design: Architecture, schedule: Schedule, targets: Targets, work: Path
 ) -> WindowModel:
     log.info("learning %s from %d clips", ", ".join(dataset.keywords), len(dataset.clips))
-    key = fingerprint([], dataset.key, design, schedule, first_weights)
-    checkpoint = work / f"checkpoint-{key}.npz"
-    taught = _with_phones(dataset) if schedule.phone_loss and len(dataset.speech) else dataset
-    network, history = fit(design.layers, taught, schedule, checkpoint, first_weights)
+    checkpoint = work / f"checkpoint-{fingerprint([], dataset.key, design, schedule)}.npz"
+    network, history = fit(design.layers, dataset, schedule, checkpoint)
     # `unknown` gets a lead from filling nearly half of every batch.
     networks.favour(network, [dataset.labels.index(UNKNOWN)], -UNKNOWN_HANDICAP)
     model = float_model(network, design.layers, dataset, {**asdict(schedule), "history": history})
@@ -72,13 +63,3 @@ def train_on(
     return with_thresholds(
         model, dataset, dataset.validation_speech, targets.false_accepts_per_hour
     )
-
-
-def _with_phones(dataset: Dataset) -> Dataset:
-    """The phone network can teach only those that read the same features."""
-    teacher = PhoneModel.load()
-    if not teacher.frontend.matches(dataset.frontend):
-        return dataset
-    network = PhoneStream(teacher, "litert")
-    words, speech = (with_phones(store, network) for store in (dataset.words, dataset.speech))
-    return replace(dataset, words=words, speech=speech)

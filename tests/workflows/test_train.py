@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import replace
-from itertools import groupby
 
 import numpy as np
 import pytest
@@ -15,19 +14,13 @@ from kws.calibration.quantize import to_tflite
 from kws.calibration.selection import calibration_set
 from kws.cli.main import main
 from kws.data import extractor
-from kws.data.acoustics import at_speed
 from kws.data.corpus import find_clips
 from kws.data.dataset import Sources, prepare
-from kws.data.feature_store import FeatureStore
 from kws.data.overlap import was_trained_on
-from kws.data.phone_labels import with_phones
 from kws.model import Model, load_window
-from kws.phones.inventory import BLANK, PHONES
-from kws.phones.network import PhoneModel, PhoneStream
 from kws.training import fit, networks
 from kws.training.architectures import ARCHITECTURES
 from kws.training.batches import Batches, Mix
-from kws.training.mining import HardNegatives
 from kws.workflows.calibrate import recalibrate
 
 KEYWORDS = ("open", "shut")
@@ -200,33 +193,6 @@ def test_phones_stay_with_their_frames_in_a_batch(dataset):
         return np.mean(loud[phones >= 0] == phones[phones >= 0])
 
     assert agreement(0) > max(0.85, agreement(-1), agreement(1))
-
-
-def test_the_phone_network_labels_each_version_where_the_phones_are():
-    model = PhoneModel.load()
-    spoken = np.pad(say("stop"), RATE_HZ // 2)
-    versions = [model.frontend.features(at_speed(spoken, speed)) for speed in (1, 0.8)]
-    lengths = np.array([len(one) for one in versions])
-    starts, zeros = np.array([0, lengths[0]]), np.zeros(2, int)
-    store = FeatureStore(np.concatenate(versions), starts, lengths, zeros, zeros, lengths)
-    labelled = with_phones(store, PhoneStream(model, "litert"))
-    for features, phones in zip(versions, np.split(labelled.phones, starts[1:]), strict=True):
-        sounding = np.flatnonzero(features.max(axis=1) > -60)
-        named = np.flatnonzero((phones >= 0) & (phones < BLANK))
-        assert [PHONES[phone] for phone, _ in groupby(phones[named])] == ["S", "T", "AA", "P"]
-        assert np.median(named) == pytest.approx(np.median(sounding), abs=7)
-        assert phones[0] == phones[-1] == BLANK
-
-
-def test_mining_keeps_the_windows_that_are_most_like_a_keyword(dataset):
-    def loudness_as_keyword(windows):
-        return np.pad(windows.mean(axis=(1, 2))[:, None], ((0, 0), (0, 2)))
-
-    rng, speech = np.random.default_rng(0), dataset.speech
-    negatives = HardNegatives(speech, lambda count, rng: speech.random_places(count, 49, rng), 100)
-    negatives.mine(loudness_as_keyword, 49, rng)
-    usual, hard = (speech.windows(negatives.sample(200, share, rng), 49) for share in (0, 1))
-    assert hard.mean(axis=(1, 2)).min() > usual.mean()
 
 
 def test_phones_change_what_is_learned(dataset):
