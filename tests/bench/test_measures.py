@@ -17,6 +17,7 @@ from kws.feature_stream import FeatureStream
 from kws.model import load_window
 
 QUIET = np.zeros(100, np.float32)
+HISS = np.random.default_rng(0).normal(0, 0.05, 16_000).astype(np.float32)  # quiet is not scored
 
 
 @pytest.mark.parametrize(("hop_s", "frames"), [(0.5, 25), (0.1, 5)])
@@ -32,7 +33,7 @@ def test_each_stage_is_charged_for_its_own_work(hop_s, frames, monkeypatch):
     monkeypatch.setattr(FeatureStream, "advance", advance)
     monkeypatch.setattr(BackgroundSpeech, "hear", charging(BackgroundSpeech.hear, lambda *_: 100))
 
-    spans = latency.time_windows(model, "litert", hop_s, QUIET, 3, clock=lambda: sum(work))
+    spans = latency.time_windows(model, "litert", hop_s, HISS, 3, clock=lambda: sum(work))
 
     assert {stage: list(values) for stage, values in spans.items()} == {
         "front end": [frames] * 3,

@@ -33,7 +33,7 @@ from kws.firmware_host.firmware import built, to_pcm
 from kws.phones import search, trellis
 from kws.phones.enrolment import Enrolment
 from kws.phones.inventory import BLANK, EMBEDDING, OUTPUTS, PHONES, tokens, written
-from kws.phones.keywords import Keyword, typed_keywords
+from kws.phones.keywords import LEAST_LIMIT, Keyword, typed_keywords
 from kws.phones.network import BLOCK_FRAMES
 from kws.phones.search import SCORE_SCALE, KeywordSearch, prefix_waits
 from kws.phones.templates import Filter
@@ -283,7 +283,7 @@ def test_sensitivity_decides_whether_a_word_is_heard(probe):
     audio, job = speech("lights on"), job_of(keywords="lights on")
     model, (keyword,) = job.lineup.groups[0]
     lenient = replace(keyword.templates[0], threshold=40)
-    blurred = lenient.filter._replace(biases=lenient.filter.biases + 2)
+    blurred = lenient.filter._replace(biases=lenient.filter.biases + 4)
 
     def at(threshold):
         template = replace(lenient, filter=blurred, threshold=threshold, word_limits=(99, 99))
@@ -291,6 +291,7 @@ def test_sensitivity_decides_whether_a_word_is_heard(probe):
 
     (found,) = probe(at(40), *hearing(audio))["detection"]
     cost = -np.log(found.score) * len(blurred.biases) / SCORE_SCALE
+    assert cost > LEAST_LIMIT + 1
     commands = [*hearing(audio), ("sensitivity", "lights on", 100), *hearing(audio)]
     assert len(probe(at(cost - 0.5), *commands)["detection"]) == 1
 
