@@ -81,14 +81,16 @@ class Learner:
     ) -> tuple[Keyword, bool]:
         near, unwanted = speech.costs[word.label], unknown.costs[word.label]
         templates, floor = word.typed.templates if word.typed else (), LEAST_LIMIT
+        allowed = int(self._per_hour * speech.hours)
         if renditions:
             if not (pronunciation := choose_pronunciation(renditions, self._texts(word))):
                 raise KwsError(f"the takes of {word.label!r} are too indistinct: record them again")
-            fitted = fit_template(self._enrolment, pronunciation, renditions, unwanted)
-            templates = (replace(fitted, threshold=self._share * fitted.threshold),)
-            own = least_costs(templates[0], [one.costs for one in renditions if one.plain])
-            floor = max(floor, float(np.quantile(own, _CAUGHT_SHARE)) + _CAUGHT_MARGIN)
-        allowed = int(self._per_hour * speech.hours)
+            fitted, floor = self._fitted(pronunciation, renditions, unwanted)
+            # No threshold can shut these out, so the filter has to.
+            closest = [one for one in near if any(least_costs(fitted, [one]) < floor + _CLEARANCE)]
+            if len(closest) > allowed:
+                fitted, floor = self._fitted(pronunciation, renditions, [*unwanted, *closest])
+            templates = (fitted,)
 
         def threshold(template: Template) -> float:
             in_speech = np.sort(least_costs(template, near))[allowed:] - _CLEARANCE
@@ -101,6 +103,18 @@ class Learner:
             for one, at in zip(templates, wanted, strict=True)
         )
         return Keyword(word.label, tuple(settled)), wanted[0] < floor
+
+    def _fitted(
+        self,
+        pronunciation: Pronunciation,
+        renditions: Sequence[Rendition],
+        unwanted: Sequence[Floats],
+    ) -> tuple[Template, float]:
+        """With the lowest threshold that still catches the word's own takes."""
+        template = fit_template(self._enrolment, pronunciation, renditions, unwanted)
+        own = least_costs(template, [one.costs for one in renditions if one.plain])
+        floor = max(LEAST_LIMIT, float(np.quantile(own, _CAUGHT_SHARE)) + _CAUGHT_MARGIN)
+        return replace(template, threshold=self._share * template.threshold), floor
 
     def _texts(self, word: Word) -> Sequence[Pronunciation]:
         if word.typed:
