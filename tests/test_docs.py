@@ -77,15 +77,17 @@ def files(tmp_path_factory):
             for again in range(2):
                 write(f"my_words/{word}/s{number}_{again}.wav", take(word, number + 12 * again))
     rng = np.random.default_rng(0)
-    write("speech/talk.wav", say("the weather will remain rather unsettled at the weekend"))
+    write("speech/talk.wav", talk := say("the weather will remain rather unsettled at the weekend"))
+    write("podcasts/talk.wav", np.tile(talk, 30))
     write("noise/hiss.wav", rng.normal(0, 0.05, 3 * RATE_HZ))
     write("rooms/hall.wav", rng.normal(0, 0.2, 2000) * np.exp(-np.arange(2000) / 300))
     for name in ("talk.flac", "words.wav", "clip.wav", "other.mp3"):
         write(name, speech(["yes"]))
     write("yes.wav", say("yes"))
     copies = {
-        "my_words": ["speech_commands_test", "digits", "voices", "animals"],
+        "my_words": ["speech_commands_test", "digits", "voices", "animals", "words"],
         "speech": ["kitchen_radio", "my_kitchen"],
+        "noise": ["songs", "evenings"],
         "rooms": ["WORK/rooms"],
     }
     for source, names in copies.items():
@@ -121,6 +123,7 @@ def test_a_slow_command_succeeds_when_cut_short(line, here, monkeypatch, capfd):
     log = logging.getLogger("kws")
     for setting in ("handlers", "propagate", "level"):  # which `main` changes
         monkeypatch.setattr(log, setting, getattr(log, setting))
+    monkeypatch.setattr("kws.training.phone_tuning._MOST_STEPS", 2)
     name, *arguments = shlex.split(line)
     folds = ["--folds", "2"] if name == "compare" and not re.search(r"--folds 1\b", line) else []
     status = main([name, *arguments, *BRIEFLY[name], *folds])
