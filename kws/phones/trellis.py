@@ -27,7 +27,7 @@ EXTRA_PHONE_WEIGHT = 0.5  # a sound too many tells less against a keyword than o
 GAP_COST = 0.05  # a frame
 # Of the first phone's starting a word, and the last one's ending one. Boundaries within a keyword
 # are ignored, since the network cannot know how a name divides.
-FLAG_WEIGHTS = np.array([4, 6], np.float32)
+FLAG_WEIGHTS = np.array([4, 4], np.float32)
 # Most keywords follow a pause and most false accepts do not, so starting without one has a cost.
 MID_SPEECH_COST, PAUSE_FRAMES, FAINT_PHONE = 1.5, 9, 1.0
 
