@@ -29,6 +29,11 @@ class _Claim(NamedTuple):
     def contains(self, other: "_Claim") -> bool:
         return _words_after(other.label, self.label) is not None
 
+    def explains(self, other: "_Claim") -> bool:
+        """The other is one of its words, or a faint, shorter one in the same place."""
+        fainter = other.sighting.eased and len(other.label) < len(self.label)
+        return self.rivals(other) and (self.contains(other) or fainter)
+
     def beats(self, other: "_Claim") -> bool:
         if self.contains(other) or other.contains(self):
             return self.contains(other)
@@ -63,15 +68,15 @@ class Arbiter:
         if (
             all(map(claim.beats, rivals))
             and not any(map(claim.rivals, self._reported))
-            and not any(one.rivals(claim) and one.contains(claim) for one in self._unwanted)
+            and not any(one.explains(claim) for one in self._unwanted)
         ):
             self._held = [*(held for held in self._held if held not in rivals), claim]
 
     def veto(self, detector: int, sighting: Sighting) -> None:
-        """A phrase that is switched off must not be reported as one of its own words."""
+        """A phrase that is switched off must not be reported as a part of it."""
         claim = _Claim(detector, sighting, 0)
         self._unwanted.append(claim)
-        self._held = [one for one in self._held if not (claim.rivals(one) and claim.contains(one))]
+        self._held = [one for one in self._held if not claim.explains(one)]
 
     def release(self, now: float, everything: bool = False) -> list[Sighting]:
         """The words that are decided at `now`, in order. One that is due frees those before it."""

@@ -33,9 +33,9 @@ def run(script, wake=(), off=(), detectors=None):
     for tick in range(200):
         now, sightings = tick / 10, []
         if tick in script:
-            index, label = script[tick]
+            index, label, *eased = script[tick]
             start = now - 0.3 - 0.4 * len(label.split())
-            sightings = [(index, Sighting(Detection(label, now, 0.9), start, now - 0.3))]
+            sightings = [(index, Sighting(Detection(label, now, 0.9), start, now - 0.3, *eased))]
         decider.prepare()
         events += [(one.label, one.time) for one in decider.decide(sightings, now, tick * 1600)]
     return events
@@ -62,6 +62,12 @@ def test_a_single_detector_is_never_held():
 def test_a_phrase_that_is_off_is_not_heard_as_its_last_word():
     events = run({10: (0, "on"), 12: (1, "lights on"), 50: (0, "on")}, off=["lights on"])
     assert [label for label, _ in events] == ["on"]
+
+
+@pytest.mark.parametrize(("eased", "expected"), [(True, []), (False, ["stop"])])
+def test_a_phrase_that_is_off_is_not_heard_as_a_faint_shorter_word(eased, expected):
+    events = run({10: (0, "stop", eased), 12: (1, "lights on")}, off=["lights on"])
+    assert [label for label, _ in events] == expected
 
 
 def test_commands_count_only_while_armed_and_extend_the_time():

@@ -33,9 +33,11 @@ static bool contains(const kws_sighting_t *one, const kws_sighting_t *other)
     return words_after(other->word->key, one->word->key) != NOT_WITHIN;
 }
 
-static bool covers(const kws_sighting_t *one, const kws_sighting_t *other)
+/* The other is one of its words, or a faint, shorter one in the same place. */
+static bool explains(const kws_sighting_t *one, const kws_sighting_t *other)
 {
-    return rivals(one, other) && contains(one, other);
+    bool fainter = other->eased && other->word->letters < one->word->letters;
+    return rivals(one, other) && (contains(one, other) || fainter);
 }
 
 /* A longer word explains more of the sound, and is less often heard by chance. */
@@ -86,7 +88,7 @@ static bool is_outdone(const kws_arbiter_t *a, const kws_sighting_t *sighting)
         if (rivals(sighting, &a->reported.all[i].sighting)) return true;
     }
     for (uint32_t i = 0; i < a->unwanted.count; i++) {
-        if (covers(&a->unwanted.all[i].sighting, sighting)) return true;
+        if (explains(&a->unwanted.all[i].sighting, sighting)) return true;
     }
     return false;
 }
@@ -109,7 +111,7 @@ void kws_arbiter_veto(kws_arbiter_t *a, const kws_sighting_t *sighting)
 {
     append(&a->unwanted, sighting, 0);
     for (uint32_t i = a->held.count; i--;) {
-        if (covers(sighting, &a->held.all[i].sighting)) drop(&a->held, i);
+        if (explains(sighting, &a->held.all[i].sighting)) drop(&a->held, i);
     }
 }
 

@@ -44,7 +44,7 @@ static inline bool kws_arbiter_holding(const kws_arbiter_t *arbiter)
 /* A wake word waits for no other. */
 void kws_arbiter_offer(kws_arbiter_t *arbiter, const kws_sighting_t *sighting);
 
-/* A phrase that is switched off must not be reported as one of its own words. */
+/* A phrase that is switched off must not be reported as a part of it. */
 void kws_arbiter_veto(kws_arbiter_t *arbiter, const kws_sighting_t *sighting);
 
 /* Gives the next word that is decided at sample `now`. One that is due frees those before it. */
