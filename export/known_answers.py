@@ -95,6 +95,7 @@ def known_path(part: PhonePart) -> tuple[int, float, float]:
     frames = min(3 * phones, LONGEST_FRAMES)
     outputs = _noisy_int8(0, (frames, OUTPUTS + EMBEDDING), 12).astype(np.float32)
     outputs[:, :OUTPUTS] *= part.model.logit_scale
+    outputs[:, OUTPUTS:] *= 8  # or a wrong filter could hide within the tolerance
     if not (alignment := align(template.pronunciation, template.filter, FrameCosts()(outputs))):
         raise KwsError(f"{part.keywords[0].label!r} is too long to be heard: use fewer words")
     cost = sum(alignment.costs)

@@ -86,7 +86,7 @@ static bool search_is_right(kws_phone_detector_t *d)
     kws_frame_costs_reset(&d->costs);
     for (uint32_t frame = 0; frame < spec->known_frames; frame++) {
         for (uint32_t i = 0; i < spec->costs.logits + spec->costs.embedding; i++) {
-            outputs[i] = (int8_t)(next_noise(&seed) >> 12);
+            outputs[i] = (int8_t)((next_noise(&seed) >> 12) * (i < spec->costs.logits ? 1 : 8));
         }
         kws_frame_costs_put(&d->costs, frame, outputs, outputs + spec->costs.logits);
     }
