@@ -53,6 +53,14 @@ def _periodogram(samples: Floats) -> Floats:
     return RATE_HZ * _averaged(density, len(_GRID_HZ))[:, None]
 
 
+def _log_pitch(samples: Floats) -> float:
+    """The median over the louder frames, since YIN gives pauses and hiss a pitch too."""
+    frame = 2 * FRAME_SAMPLES  # YIN needs two periods of the lowest voice
+    pitch_hz = librosa.yin(samples, fmin=60, fmax=500, sr=RATE_HZ, frame_length=frame)
+    levels = librosa.feature.rms(y=samples, frame_length=frame, hop_length=frame // 4)[0]
+    return float(np.log2(np.median(pitch_hz[levels >= levels.max() / 4])))
+
+
 @dataclass(frozen=True)
 class Kind:
     power: Callable[[Floats], Floats]  # samples to [bands, frames]
@@ -71,7 +79,7 @@ KINDS = {
     "spectrogram": Kind(_stretched, _numbered("band", BANDS)),
     "periodogram": Kind(_periodogram, [f"{hz:.0f} Hz" for hz in _GRID_HZ], ("mean",)),
 }
-_OPTION = re.compile(r"deltas|delta-deltas|normalized|pca([1-9]\d*|0\.\d*[1-9]\d*)")
+_OPTION = re.compile(r"deltas|delta-deltas|normalized|pitch|pca([1-9]\d*|0\.\d*[1-9]\d*)")
 
 
 @dataclass(frozen=True)
@@ -80,6 +88,7 @@ class ClipFeature:
     kind: str
     deltas: int = 0
     normalized: bool = False
+    pitch: bool = False
     pca: float | None = field(default=None, repr=False)  # components, or the variance to explain
 
     @classmethod
@@ -89,13 +98,13 @@ class ClipFeature:
         if kind not in KINDS or not all(map(_OPTION.fullmatch, options)):
             raise KwsError(
                 f"there is no feature {name!r}: use {', '.join(KINDS)}, with any of +deltas, "
-                "+delta-deltas, +normalized, +pca20 or +pca0.95"
+                "+delta-deltas, +normalized, +pitch, +pca20 or +pca0.95"
             )
         deltas = 2 if "delta-deltas" in options else int("deltas" in options)
         if deltas and kind == "periodogram":
             raise KwsError("a periodogram has no frames to take deltas of: leave them out")
         pca = next((float(option[3:]) for option in options if option.startswith("pca")), None)
-        return cls(name, kind, deltas, "normalized" in options, pca)
+        return cls(name, kind, deltas, "normalized" in options, "pitch" in options, pca)
 
     def __call__(self, samples: Floats) -> Floats:
         kind = KINDS[self.kind]
@@ -110,13 +119,15 @@ class ClipFeature:
             [frames, *(librosa.feature.delta(frames, order=n, mode="nearest") for n in orders)]
         )
         parts = [getattr(frames, statistic)(axis=1) for statistic in kind.statistics]
-        return np.ravel(parts or frames.T).astype(np.float32)
+        pitch = [_log_pitch(samples)] if self.pitch else []
+        return np.append(parts or frames.T, pitch).astype(np.float32)
 
     def columns(self) -> list[str]:
         kind = KINDS[self.kind]
         parts = kind.statistics or _numbered("frame", _STACKED_FRAMES)
         rows = [f"{'Δ' * order}{row}" for order in range(self.deltas + 1) for row in kind.rows]
-        return [f"{row}, {part}" for part in parts for row in rows]
+        pitch = ["log pitch, median"] if self.pitch else []
+        return [f"{row}, {part}" for part in parts for row in rows] + pitch
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ def test_mfccs_and_deltas_equal_librosas():
     assert ClipFeature.parse("mfcc13")(say("yes")) == pytest.approx(expected[:13], abs=1e-3)
 
 
-@pytest.mark.parametrize("name", [*KINDS, "mfcc13+deltas+normalized", "spectrogram+deltas"])
+@pytest.mark.parametrize("name", [*KINDS, "mfcc13+deltas+normalized", "spectrogram+deltas+pitch"])
 @pytest.mark.parametrize("length", [1, 700, 5 * RATE_HZ])
 def test_a_clip_of_any_length_gives_the_named_columns(name, length):
     feature = ClipFeature.parse(name)
@@ -36,6 +36,17 @@ def test_a_tone_peaks_in_the_same_place_at_any_length(name):
     for length in (4000, 50_001):
         tone = np.sin(2 * np.pi * 1015 / RATE_HZ * np.arange(length)).astype(np.float32)
         assert feature.columns()[feature(tone).argmax()].startswith(("1000 Hz,", "band 13,"))
+
+
+@pytest.mark.parametrize("pitch_hz", [85, 210, 400])
+def test_pitch_is_the_voices_and_not_that_of_a_longer_hum(pitch_hz):
+    time_s = np.arange(3 * RATE_HZ) / RATE_HZ
+    hum = 0.01 * np.sin(2 * np.pi * 120 * time_s)
+    voice = (time_s < 0.5) * (pitch_hz * time_s % 1 - 0.5)
+    clip = (voice + hum).astype(np.float32)
+    *mfccs, octaves = ClipFeature.parse("mfcc13+pitch")(clip)
+    assert 2**octaves == pytest.approx(pitch_hz, rel=0.02)
+    assert np.array_equal(mfccs, ClipFeature.parse("mfcc13")(clip))
 
 
 def test_normalizing_removes_gain_and_keeps_the_word():
@@ -68,5 +79,6 @@ def test_the_cache_serves_until_a_file_or_the_feature_changes(write_tones, tmp_p
     np.save(next((tmp_path / "cache").iterdir()), marked)
     assert np.array_equal(rows("mfcc13+pca2"), marked)
     assert not np.array_equal(rows("mfcc13+normalized"), marked)
+    assert not np.array_equal(rows("mfcc13+pitch"), marked)
     soundfile.write(examples[0].path, np.zeros(99), RATE_HZ)
     assert not np.array_equal(rows("mfcc13")[1:], marked[1:])
