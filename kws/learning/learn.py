@@ -67,8 +67,8 @@ def learn(request: Request, fine_tune: FineTuner | None = None) -> tuple[Model, 
         default if keep else None, keep or None, phones if words else None, keywords, provenance
     )
     reports = [examine.word(model, one) for one in learned]  # while some takes are still unseen
-    pairs = zip(keywords, words, strict=True)
-    if fine_tune and (taught := [(k.templates[0], w.takes) for k, w in pairs if w.takes]):
+    taught = [(k.templates[0], w.takes) for k, w in zip(keywords, words, strict=True) if w.takes]
+    if fine_tune and taught:
         phones, speech = fine_tune(phones, taught, training, noises, request.seed), held_out
         learner = Learner(phones, noises, per_hour, request.seed, TUNED_SHARE)
         learned, hours = _learned(learner, phones, words, speech, unwanted)
@@ -76,7 +76,7 @@ def learn(request: Request, fine_tune: FineTuner | None = None) -> tuple[Model, 
 
     on_speech = rate(count_events(model, speech), hours) if speech else None
     firing = count_events(model, unwanted)
-    report = LearningReport(reports, per_hour, on_speech, firing, tuned=speech is held_out)
+    report = LearningReport(reports, per_hour, on_speech, firing, tuned=bool(fine_tune and taught))
     if previous is None and any(word.label in default.keywords for word in words):
         previous = Previous("the default model", Model(default))
     if previous:

@@ -87,8 +87,7 @@ def _versions(takes: Sequence[Take], frontend: FrontEnd, rng: np.random.Generato
     return np.stack(versions)
 
 
-def _heard(network: DequantizedNetwork, inputs: Tensor) -> _Wanted:
-    logits, embeddings = network(inputs)
+def _heard(logits: Tensor, embeddings: Tensor) -> _Wanted:
     phones, positions = map(tf.nn.softmax, tf.split(logits, [BLANK + 1, POSITIONS], axis=2))
     return _Wanted(phones, positions, embeddings, 1 - phones[..., BLANK])
 
@@ -104,7 +103,7 @@ def _taught(
     costs = np.array([sum(one.costs) if one else np.inf for one in found])
     kept = np.argsort(costs)[: int(_KEPT_SHARE * np.isfinite(costs).sum())]
     frames = np.array([one.frames for index in kept if (one := found[index])])
-    phones, positions, embeddings, named = map(np.array, _heard(teacher, as_input(versions[kept])))
+    phones, positions, embeddings, named = map(np.array, _heard(logits[kept], embeddings[kept]))
     time, at = np.arange(named.shape[1]), (np.arange(len(kept))[:, None], frames)
     phones[(time >= frames[:, :1]) & (time <= frames[:, -1:])] = np.eye(BLANK + 1)[BLANK]
     labels = np.array(tokens(template.pronunciation))
@@ -122,7 +121,7 @@ def _stepper(
     cross_entropy = tf.nn.softmax_cross_entropy_with_logits
 
     def step(inputs: Tensor, taught: list[Tensor]) -> None:
-        pairs = zip(taught, _heard(teacher, inputs[_BATCH:]), strict=True)
+        pairs = zip(taught, _heard(*teacher(inputs[_BATCH:])), strict=True)
         wanted = _Wanted(*(tf.concat(pair, axis=0) for pair in pairs))
         with tf.GradientTape() as tape:
             logits, embeddings = student(inputs)
