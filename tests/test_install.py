@@ -3,6 +3,7 @@
 import json
 import os
 import runpy
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -49,12 +50,17 @@ def test_a_wheel_listens_and_exports_without_tensorflow(wheel, tmp_path):
     assert not list(tmp_path.glob("env/lib/*/site-packages/tensorflow*"))
     for target in ("tflite", "c"):
         assert kws("export", "--target", target, "--out", target).returncode == 0
-    assert_refused(kws("train", ".", "--out", "m.kws"), "pip install '.[train]'")
-    assert_refused(kws("listen", "--demo", "--backend", "onnx"), "pip install '.[onnx]'")
+    assert_refused(kws("train", ".", "--out", "m.kws"), f"'kws[train] @ {wheel.as_uri()}'")
+    assert_refused(kws("listen", "--demo", "--backend", "onnx"), "pip install 'kws[onnx] @ ")
 
 
-def test_a_git_url_listens(tmp_path):
-    assert_hears(installed(tmp_path, f"git+{ROOT.as_uri()}"))
+def test_a_git_url_listens_and_its_advice_installs_an_extra(tmp_path):
+    kws = installed(tmp_path, f"git+{ROOT.as_uri()}")
+    assert_hears(kws)
+    publish = "listen", "--demo", "--mqtt", "not a URL"
+    advice = shlex.split(kws(*publish).stderr.partition("paho is not installed: ")[2])
+    run(*UV, *advice, "--python", tmp_path / "env", check=True)
+    assert_refused(kws(*publish), "mqtt://")
 
 
 @pytest.mark.skipif(sys.version_info >= (3, 12), reason="tflite-runtime ends at Python 3.11")

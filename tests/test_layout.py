@@ -34,7 +34,7 @@ ROWS = [
         "window_model manifest backends graph smoothing scores windows events "
         "feature_stream samples frontend"
     ],
-    ["labels word_folders arrays atomic errors native_stderr shipped"],
+    ["labels word_folders arrays atomic errors extras native_stderr shipped"],
 ]
 PLACES = {
     name: (depth, part) for depth, row in enumerate(ROWS) for part in row for name in part.split()

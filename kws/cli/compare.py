@@ -10,7 +10,7 @@ _LISTS = {
     "--features": (
         "mfcc20",
         "mfcc20, mfcc13, spectrogram, periodogram; each may take +deltas, +delta-deltas, "
-        "+normalized, and +pca20 or +pca0.95",
+        "+normalized, +pitch, and +pca20 or +pca0.95",
     ),
     "--models": (
         "majority,logistic,bayes,knn,forest",
@@ -47,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         owner.add_argument(
             flag, type=options.positive_int, default=default, metavar="N", help=explanation
         )
-    parser.add_argument("--seed", type=options.whole_number, default=0)
+    options.add_seed(parser)
     parser.add_argument("--cache", type=Path, metavar="DIR", help="keep features for later runs")
     evaluate.add_outputs(parser)
 

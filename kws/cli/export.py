@@ -16,13 +16,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         required=True,
         help="tflite, onnx, c, tflm, arduino, esp-idf, pico, esphome or web",
     )
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+    parser.add_argument(
+        "--out", type=Path, required=True, metavar="DIR", help="the folder to write"
+    )
     parser.add_argument("--force", action="store_true", help="replace files that exist in DIR")
     parser.add_argument(
         "--prefix", default="kws", metavar="NAME", help="begins every C name; default kws"
     )
-    options.add_spotting(parser)
-    parser.set_defaults(backend=None)
+    options.add_spotting(parser, backend=False)
     options.add_arming(parser)
     group = parser.add_argument_group("what firmware may change")
     group.add_argument(

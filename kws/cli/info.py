@@ -13,13 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", nargs="?", metavar="M", help="the same as --model M")
     options.add_model(parser)
     parser.set_defaults(model=None)
-    parser.add_argument(
-        "--keyword",
-        action="append",
-        default=[],
-        metavar="TEXT",
-        help="show how a typed keyword is pronounced; may be repeated",
-    )
+    options.add_keywords(parser, "show how a typed keyword is pronounced")
     options.add_json(parser)
 
 

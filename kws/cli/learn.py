@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import shlex
 from pathlib import Path
 
 from kws.cli import options
@@ -18,13 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a folder with one folder of takes per word",
     )
     parser.add_argument("--out", type=Path, required=True, metavar="M", help="the .kws to write")
-    parser.add_argument(
-        "--say",
-        action="append",
-        default=[],
-        metavar="TEXT",
-        help="a word as text, alone or beside its takes; may be repeated",
-    )
+    options.add_keywords(parser, "a word as text, alone or beside its takes", "--say")
     parser.add_argument(
         "--language", metavar="CODE", help="espeak-ng's, for --say; default English"
     )
@@ -50,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="also train the network, for noise; needs --speech and the train extra",
     )
-    parser.add_argument("--seed", type=options.whole_number, default=0)
+    options.add_seed(parser)
     parser.add_argument(
         "--false-accepts-per-hour",
         type=options.positive_float,
@@ -85,5 +80,5 @@ def run(args: argparse.Namespace) -> None:
         fine_tune if args.fine_tune else None,
     )
     model.save(args.out, keep_previous=True)
-    log.info("saved %s", args.out)
+    log.info("saved %s: try kws listen --model %s", args.out, shlex.quote(str(args.out)))
     print(report)

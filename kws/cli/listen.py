@@ -38,7 +38,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_channel(source)
     recording = source.add_mutually_exclusive_group()
     recording.add_argument("--input", type=Path, metavar="FILE", help="a file, or - for a pipe")
-    recording.add_argument("--demo", action="store_true", help="a short synthesized recording")
+    recording.add_argument(
+        "--demo", action="store_true", help="a synthesized recording of yes, left, down and stop"
+    )
 
     raw = parser.add_argument_group("raw input (default: 16000 Hz, 1 channel, s16le)")
     raw.add_argument("--rate", type=options.positive_int, metavar="HZ")
@@ -82,6 +84,8 @@ def run(args: argparse.Namespace) -> None:
             from kws.spotter import Spotter
 
             spotter = Spotter(**options.spotter_arguments(args))
+            if set(spotter.labels) == set(spotter.wake_words):
+                log.warning("--wake has no commands to arm: add --keyword TEXT or --model default")
             microphone = options.microphone(args, wait=not args.no_wait) if live else None
             _mute_on_signals(microphone)
             wanted = _outputs(args, spotter, microphone, metered)

@@ -11,6 +11,7 @@ from typing import NoReturn
 from kws import __version__
 from kws.cli import process
 from kws.errors import KwsError
+from kws.extras import install_advice
 
 COMMANDS = {
     "listen": "print the keywords heard from a microphone, a file or a pipe",
@@ -44,6 +45,7 @@ _TRAIN_PACKAGES = (
 _NEED_TRAIN_EXTRA = ("calibrate", "train")
 _EXTRA_OF_PACKAGE = dict.fromkeys(_TRAIN_PACKAGES, "train") | {
     "av": "media",
+    "ifaddr": "serve",
     "onnx": "onnx",
     "onnxruntime": "onnx",
     "paho": "mqtt",
@@ -69,7 +71,12 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
             module = import_module(f"kws.cli.{name}")
             module.add_arguments(command)
             command.set_defaults(run=module.run)
-    args = parser.parse_args(argv or ["--help"])
+    args, strays = parser.parse_known_args(argv or ["--help"])
+    if strays:
+        unquoted = "keyword" in args and not strays[0].startswith("-")
+        hint = '; a phrase is given as --keyword "lights on"' if unquoted else ""
+        culprit = commands.choices.get(argv[0], parser)
+        culprit.error(f"unrecognized arguments: {' '.join(strays)}{hint}")
     if getattr(args, "config", None):
         from kws.cli import settings
 
@@ -106,7 +113,7 @@ def _run(argv: Sequence[str]) -> int:
         package = (error.name or "").partition(".")[0]
         if extra := _EXTRA_OF_PACKAGE.get(package):
             extra = "train" if argv[0] in _NEED_TRAIN_EXTRA else extra  # it brings onnx too
-            problem = f"{package} is not installed: in the kws checkout, pip install '.[{extra}]'"
+            problem = f"{package} is not installed: {install_advice(extra)}"
         elif package == "ai_edge_litert":
             problem = "this needs ai-edge-litert, which has no 32-bit build: use a 64-bit machine"
         else:

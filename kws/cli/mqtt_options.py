@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 def add_arguments(group: argparse._ActionsContainer) -> None:
     group.add_argument("--mqtt", metavar="URL", help="mqtt://[USER@]HOST[:PORT], or mqtts://")
-    group.add_argument("--mqtt-password-file", type=Path, metavar="FILE")
+    group.add_argument(
+        "--mqtt-password-file", type=Path, metavar="FILE", help="holds the password of USER"
+    )
     group.add_argument("--mqtt-ca", type=Path, metavar="FILE", help="default: the system's")
     group.add_argument(
         "--mqtt-discovery",

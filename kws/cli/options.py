@@ -37,6 +37,13 @@ def word_list(text: str) -> tuple[str, ...]:
     return tuple(word.strip() for word in text.split(",") if word.strip())
 
 
+def _spoken_text(text: str) -> str:
+    """A file's name would be spelled out, and then never heard."""
+    if text.endswith(".kws"):
+        raise argparse.ArgumentTypeError(f"{text!r} is a file, for --model: give a word here")
+    return text
+
+
 def check_model_out(path: Path) -> None:
     """Before the work, not after it. The suffix also keeps a typo from replacing a recording."""
     if path.suffix != ".kws" or path.is_dir():
@@ -82,18 +89,23 @@ def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON, for programs")
 
 
-def add_spotting(parser: argparse.ArgumentParser) -> None:
+def add_keywords(parser: argparse.ArgumentParser, purpose: str, flag: str = "--keyword") -> None:
+    parser.add_argument(
+        flag,
+        type=_spoken_text,
+        action="append",
+        default=[],
+        metavar="TEXT[=SOUND]",
+        help=f"{purpose}; may be repeated",
+    )
+
+
+def add_spotting(parser: argparse.ArgumentParser, backend: bool = True) -> None:
     """The arguments of `Spotter`, but for those of `add_arming`."""
     parser.add_argument(
         "--model", action="append", default=[], metavar="M", help=f"{_MODEL}; may be repeated"
     )
-    parser.add_argument(
-        "--keyword",
-        action="append",
-        default=[],
-        metavar="TEXT[=SOUND]",
-        help="any English word or phrase to listen for; may be repeated",
-    )
+    add_keywords(parser, "any English word or phrase to listen for")
     parser.add_argument(
         "--hop", type=float, metavar="SECONDS", help="0.1 (quickest) to 0.5 (lightest, the default)"
     )
@@ -105,7 +117,12 @@ def add_spotting(parser: argparse.ArgumentParser) -> None:
         metavar="[WORD=]S",
         help="0 (fewest false accepts) to 1 (fewest misses); default 0.5; may be repeated",
     )
-    parser.add_argument("--backend", choices=("litert", "onnx"), default="litert")
+    parser.add_argument(
+        "--backend",
+        choices=("litert", "onnx"),
+        default="litert" if backend else None,
+        help="what runs the networks; default litert" if backend else argparse.SUPPRESS,
+    )
 
 
 def add_arming(parser: argparse.ArgumentParser) -> None:
@@ -114,6 +131,7 @@ def add_arming(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("a wake word, then commands")
     group.add_argument(
         "--wake",
+        type=_spoken_text,
         action="append",
         default=[],
         metavar="WORD",
@@ -145,6 +163,12 @@ def spotter_arguments(args: argparse.Namespace) -> dict[str, Any]:
         "hop": args.hop,
         "backend": args.backend,
     } | {name: vars(args)[name] for name in ("wake", "wake_seconds", "only") if name in args}
+
+
+def add_seed(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--seed", type=whole_number, default=0, metavar="N", help="of random choices; default 0"
+    )
 
 
 def add_speech(parser: argparse.ArgumentParser) -> None:

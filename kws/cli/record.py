@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import shlex
 from pathlib import Path
 
 from kws.cli import options
@@ -41,4 +42,4 @@ def run(args: argparse.Namespace) -> None:
         if args.room:
             log.info("Now the room: say nothing for %d seconds", args.room)
             log.info("  kept %s", record_room(microphone, args.folder, args.room))
-    log.info("Done. Next: kws learn %s --out mine.kws", args.folder)
+    log.info("Done. Next: kws learn %s --out mine.kws", shlex.quote(str(args.folder)))

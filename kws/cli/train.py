@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="each shows as many examples as DATA has clips, within 2,048 to 32,768; default 30",
     )
-    parser.add_argument("--seed", type=options.whole_number, default=0)
+    options.add_seed(parser)
     parser.add_argument(
         "--cache", type=Path, metavar="DIR", help="keep features here, to reuse in later runs"
     )

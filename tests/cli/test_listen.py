@@ -124,7 +124,16 @@ def test_only_what_is_used_is_imported():
         (["--input", "-", "--demo"], "not allowed with"),
         (["--rate", "8000"], "add --input"),
         (["--demo", "--hop", "2"], "0.1 to 0.5"),
+        (["--demo", "--keyword", "hey", "toaster"], '"lights on" (see kws listen --help)'),
+        (["--demo", "--wake", "toaster.kws"], "for --model"),
+        (["--demo", "--keyword", "toaster.kws"], "for --model"),
     ],
 )
 def test_a_mistake_gets_one_line(options, cause):
     assert_refused(run_kws("listen", *options, input=""), cause)
+
+
+def test_a_wake_word_without_commands_is_warned_of():
+    wake = "listen", "--demo", "--wake", "yes", "--model", "default"
+    assert "no commands" in run_kws(*wake, "--only", "yes").stderr
+    assert "no commands" not in run_kws(*wake).stderr
