@@ -113,6 +113,7 @@ def _window(job: Job, part: WindowPart) -> dict[str, Any]:
         "smoothing": {
             "thresholds": [own.thresholds[index] for index, own in enumerate(part.smoothings)],
             "calm_threshold": smoothing.quiet_threshold,
+            "needs_prominence": part.model.needs_prominence,
             "mean_ticks": smoothing.mean_ticks,
             "gate": smoothing.gate,
             "release": smoothing.release,

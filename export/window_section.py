@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kws.detectors import background, quiet, window
+from kws.detectors import background, prominence, quiet, window
 from kws.export.blob import DetectorSection, Packer, Section, SectionKind, buffer_bytes
 from kws.export.decider_section import SENSITIVITIES, add_words
 from kws.export.job import Job, WindowPart
@@ -16,7 +16,7 @@ def window_section(job: Job, part: WindowPart, network: Section, stand_in: Run) 
     keywords = len(model.keywords)
     seed, scores = known_scores(stand_in, part.graph.input.shape)
 
-    packer = Packer("3I6H4H2h3I3I3I")
+    packer = Packer("3I6H4H2H2h3I3I3I")
     labels = [*map(packer.add_text, model.labels)]
     content = packer.pack(
         model.window_frames,
@@ -32,6 +32,8 @@ def window_section(job: Job, part: WindowPart, network: Section, stand_in: Run) 
         background.least_speech_ticks(grid, model.window_frames),
         background.MARGIN_STEPS,
         background.TICKS_PER_STEP,
+        prominence.SIDE_TICKS * grid.tick_frames * model.needs_prominence,
+        prominence.first_band(model.frontend.bands),
         quiet.LOUDEST_FEATURE,
         quiet.RISE_STEPS,
         seed,
@@ -42,10 +44,11 @@ def window_section(job: Job, part: WindowPart, network: Section, stand_in: Run) 
         *packer.add_section(network),
     )
     run_ticks = max(grid.next_hop(0), (window.CATCH_UP_TICKS + 1) * job.needs_decider)
+    back_ticks = max(run_ticks - 1, prominence.LEAD_TICKS * model.needs_prominence)
     buffers = buffer_bytes([run_ticks * keywords, smoothing.mean_ticks * keywords])
     plain = DetectorSection(
         Section(SectionKind.WINDOW_DETECTOR, content, buffers),
-        model.window_frames + (run_ticks - 1) * grid.tick_frames,
+        model.window_frames + back_ticks * grid.tick_frames,
         labels,
     )
     return _tunable(job, part, plain) if job.needs_decider else plain

@@ -43,6 +43,7 @@ class WindowModel:
     onnx: bytes = field(repr=False)
     provenance: dict[str, Any] = field(default_factory=dict, repr=False)
     hop_s: float = DEFAULT_HOP_S
+    needs_prominence: bool = False  # its thresholds rise for a word that does not stand out
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -66,6 +67,7 @@ class WindowModel:
             "smoothing": {
                 _STORED_AS.get(name, name): value for name, value in asdict(self.smoothing).items()
             },
+            "needs_prominence": self.needs_prominence,
             "layers": self.layers,
             "provenance": self.provenance,
         }
@@ -86,6 +88,7 @@ def read_window(manifest: Manifest, read: Reader) -> WindowModel:
         layers=list(manifest["layers"]),
         provenance=dict(manifest["provenance"]),
         hop_s=manifest["hop_s"],
+        needs_prominence=manifest.get("needs_prominence", False),
         **{attribute: read(name) for attribute, name in _BLOBS.items()},
     )
     _validate(model)
@@ -99,6 +102,7 @@ def _validate(model: WindowModel) -> None:
     require_count(smoothing.hold_ticks, 600, "hold time")
     require_count(smoothing.refractory_ticks, 600, "refractory time")
     require(SHORTEST_HOP_S <= model.hop_s <= LONGEST_HOP_S, "hop")
+    require(isinstance(model.needs_prominence, bool), "need of prominence")
     require(all(model.keywords), "labels")
     require(len(set(model.labels)) == len(model.labels), "labels")
     require(len(smoothing.thresholds) == len(model.keywords) > 0, "thresholds")

@@ -36,10 +36,6 @@ class Grid:
         hop_start = (tick * self.tick_samples // self.hop_samples + 1) * self.hop_samples
         return -(-hop_start // self.tick_samples)
 
-    def history_frames(self, window_frames: int) -> int:
-        """Enough for the window at every tick of a hop."""
-        return window_frames + (self.next_hop(0) - 1) * self.tick_frames
-
     def window_ends(self, frames: int, window_frames: int) -> Iterator[int]:
         """The frame at which each hop's window ends, for windows that lie whole in `frames`."""
         tick = 0

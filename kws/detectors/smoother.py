@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from kws.detectors.prominence import FULL_PROMINENCE
 from kws.events import Detection
 from kws.frontend import RATE_HZ
 from kws.scores import SCORE_STEPS
@@ -17,6 +18,7 @@ class Candidate(NamedTuple):
     heard_samples: int  # how much audio had arrived when it was scored
     scores: Sequence[int]  # per keyword, out of SCORE_STEPS
     in_speech: bool = False
+    prominence: int = FULL_PROMINENCE
 
 
 class Smoother:
@@ -44,7 +46,7 @@ class Smoother:
         self._refractory_until_tick = 0
 
     def push(self, candidate: Candidate) -> Detection | None:
-        tick, heard_samples, scores, in_speech = candidate
+        tick, heard_samples, scores, in_speech, prominence = candidate
         fallen = self._held is not None and scores[self._held] < self._release
         if fallen or tick != self._last_tick + 1:
             self._run.clear()  # or the scores of the word just gone would fire it again
@@ -56,7 +58,10 @@ class Smoother:
         sums = [*map(sum, zip(*self._run, strict=True))]
         best = sums.index(max(sums))
         repeat = best == self._fired and tick <= self._held_until_tick
-        if repeat or sums[best] < self.needed[in_speech][best]:
+        # The doubt that the threshold allows shrinks with the word's prominence.
+        most = (SCORE_STEPS - 1) * self._settings.mean_ticks
+        allowed = (most - self.needed[in_speech][best]) * prominence
+        if repeat or (most - sums[best]) * FULL_PROMINENCE > allowed:
             return None
         self._held = self._fired = best
         self._held_until_tick = tick + self._settings.hold_ticks

@@ -13,6 +13,7 @@ from collections.abc import Callable, Mapping
 from kws.arrays import Features
 from kws.backends import Network
 from kws.detectors.background import BackgroundSpeech
+from kws.detectors.prominence import FULL_PROMINENCE, LEAD_TICKS, prominence
 from kws.detectors.quiet import is_quiet
 from kws.detectors.smoother import Candidate, Smoother
 from kws.events import Detection, Sighting
@@ -43,8 +44,9 @@ class WindowDetector:
         self._calibrated = model.smoothing
         self.smoothing = model.smoothing.at_sensitivity(sensitivity)
         self._grid = grid = Grid.of(model.frontend, model.hop_s if hop_s is None else hop_s)
-        self.history_frames = model.window_frames + CATCH_UP_TICKS * grid.tick_frames
-        self.history_frames = max(self.history_frames, grid.history_frames(model.window_frames))
+        back_ticks = max(CATCH_UP_TICKS, LEAD_TICKS, grid.next_hop(0) - 1)
+        self.history_frames = model.window_frames + back_ticks * grid.tick_frames
+        self._needs_prominence = model.needs_prominence
         self.tail_samples = model.window_samples
         self.on_candidate: Callable[[Candidate], None] | None = None  # sees what the smoother sees
         self.labels, self._window_frames = model.keywords, model.window_frames
@@ -108,7 +110,7 @@ class WindowDetector:
         if not self._in_run and is_quiet(newest):
             self._background.hear(tick, newest, 0)
             return []
-        candidates = []
+        run = []
         for back in range(tick - self._last_tick):
             window = stream.read(len(newest), back * self._grid.tick_frames) if back else newest
             if self._first_frame:
@@ -118,9 +120,20 @@ class WindowDetector:
                 self._background.hear(tick, newest, unknown)
             if max(scores) < self._gate:
                 break
-            in_speech = self._background.covers(tick, newest)
-            candidates.append(Candidate(tick - back, stream.position, scores, in_speech))
-        return candidates
+            run.append(scores)
+        if not run:
+            return []
+        around = self._background.covers(tick, newest), self._prominence(stream)
+        return [
+            Candidate(tick - back, stream.position, one, *around) for back, one in enumerate(run)
+        ]
+
+    def _prominence(self, stream: FeatureStream) -> int:
+        """A command that is expected need not stand out."""
+        if self._armed or not self._needs_prominence:
+            return FULL_PROMINENCE
+        tick_frames = self._grid.tick_frames
+        return prominence(stream.read(self._window_frames + LEAD_TICKS * tick_frames), tick_frames)
 
     def _gap_frame(self, stream: FeatureStream) -> int:
         """The quietest near the wake word's end: its tail would hide a command, as would a cut."""

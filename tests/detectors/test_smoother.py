@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kws import KwsError
+from kws.detectors.prominence import FULL_PROMINENCE
 from kws.detectors.smoother import Candidate, Smoother
 from kws.smoothing import Smoothing
 
@@ -88,3 +89,11 @@ def test_no_sensitivity_is_deaf_or_fires_on_a_glimpse(threshold, one, other, sca
 def test_the_quiet_threshold_is_not_enough_in_speech(in_speech, fires):
     push = Smoother("ab", replace(SETTINGS, thresholds=(0.9, 0.9), quiet_threshold=0.6)).push
     assert any(push(Candidate(tick, 0, (200, 0), in_speech)) for tick in range(1, 6)) == fires
+
+
+@pytest.mark.parametrize(
+    ("score", "share", "fires"), [(200, 1, True), (200, 0.5, False), (210, 0.5, True)]
+)
+def test_a_word_that_stands_out_less_needs_a_higher_score(score, share, fires):
+    push, prominence = Smoother("ab", SETTINGS).push, round(share * FULL_PROMINENCE)
+    assert any(push(Candidate(t, 0, (score, 0), False, prominence)) for t in range(1, 6)) == fires

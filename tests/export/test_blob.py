@@ -218,7 +218,7 @@ def test_values_whose_harm_the_sanitizers_seldom_see_are_refused(load, exports):
     blob = exports[0][0]
     word = np.frombuffer(blob, "<u4").tolist()
     detector = word[9] // 4
-    network = detector + word[detector + 16] // 4
+    network = detector + word[detector + 17] // 4
     first_filter = network + word[network + 3 + 24] // 4
     for at, value in [(network, word[network] - 1), (first_filter, 2**31 - 1)]:  # scratch, bias
         assert load(with_word(blob, at, value)).error == Error.DAMAGED

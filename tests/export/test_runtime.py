@@ -142,6 +142,20 @@ def test_words_in_background_speech_are_the_same_as_in_python(hop_s, tmp_path):
         assert firmware.listen([audio]).detections == expected
 
 
+@pytest.mark.parametrize("settings", [{"hop_s": 0.1}, {}, {"tunable": True}])
+def test_words_that_hardly_stand_out_are_the_same_as_in_python(settings, tmp_path):
+    model = replace(eager(), needs_prominence=True)
+    commands = spaced([gain * say("left") for gain in np.geomspace(0.02, 0.5, 12)], 1.6)
+    audio = as_16_bit(commands + 0.01 * np.sin(np.arange(len(commands), dtype=np.float32)))
+    with firmware_of(model, tmp_path, strict("host"), **settings) as firmware:
+        expected, unchecked = (
+            pythons_detections(firmware, job_of(one, **settings), audio)
+            for one in (model, replace(model, needs_prominence=False))
+        )
+        assert [] != expected != unchecked
+        assert firmware.listen([audio]).detections == expected
+
+
 @pytest.mark.parametrize("settings", [{"hop_s": 0.1}, {"tunable": True}])
 def test_the_windows_that_are_too_quiet_to_score_are_pythons(settings, tmp_path):
     """Hiss that swells, and grows louder, across both limits."""

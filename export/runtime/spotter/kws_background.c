@@ -1,27 +1,18 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "kws_background.h"
 
-#include "kws_frontend.h"
-
-static int8_t highest(const int8_t *features, uint32_t count, int8_t peak)
-{
-    for (uint32_t i = 0; i < count; i++) {
-        if (features[i] > peak) peak = features[i];
-    }
-    return peak;
-}
-
 static uint64_t fades_at(const kws_background_spec_t *spec, uint64_t tick, int level)
 {
     return tick + (uint32_t)(level - KWS_SILENT_FEATURE) * spec->ticks_per_step;
 }
 
-void kws_background_measure(kws_background_t *b, const int8_t *window, uint32_t frames,
-                            uint32_t bands)
+void kws_background_measure(kws_background_t *b, const kws_features_t *features, uint64_t end,
+                            uint32_t frames)
 {
-    const uint32_t older = frames / 2 * bands;
-    b->older_peak = highest(window, older, KWS_SILENT_FEATURE);
-    b->peak = highest(window + older, frames * bands - older, b->older_peak);
+    const uint32_t newer = frames - frames / 2;
+    const int8_t newer_peak = kws_features_peak(features, end, newer, 0);
+    b->older_peak = kws_features_peak(features, end - newer, frames / 2, 0);
+    b->peak = newer_peak > b->older_peak ? newer_peak : b->older_peak;
 }
 
 bool kws_background_update(kws_background_t *b, const kws_background_spec_t *spec, uint64_t tick,

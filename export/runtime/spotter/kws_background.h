@@ -4,7 +4,8 @@
 #define KWS_BACKGROUND_H
 
 #include <stdbool.h>
-#include <stdint.h>
+
+#include "kws_features.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -25,9 +26,9 @@ typedef struct {
     int8_t peak;
 } kws_background_t;
 
-/* Notes a window's level, before the network overwrites it. */
-void kws_background_measure(kws_background_t *background, const int8_t *window, uint32_t frames,
-                            uint32_t bands);
+/* Notes the level of the window of so many frames before frame `end`. */
+void kws_background_measure(kws_background_t *background, const kws_features_t *features,
+                            uint64_t end, uint32_t frames);
 
 /* Takes that window's score for "unknown", out of 256. True if background speech covers it. */
 bool kws_background_update(kws_background_t *background, const kws_background_spec_t *spec,

@@ -51,11 +51,30 @@ void kws_features_pad(kws_features_t *f)
     end_frame(f);
 }
 
+static uint32_t first_row(const kws_features_t *f, uint64_t end, uint32_t count)
+{
+    const uint32_t age = (uint32_t)(f->frames - end) + count;
+    return (f->next_row + f->ring_frames - age) % f->ring_frames;
+}
+
 void kws_features_read(const kws_features_t *f, uint64_t end, uint32_t count, int8_t *out)
 {
-    const uint32_t bands = f->spec->bands, age = (uint32_t)(f->frames - end) + count;
-    const uint32_t first = (f->next_row + f->ring_frames - age) % f->ring_frames;
+    const uint32_t bands = f->spec->bands, first = first_row(f, end, count);
     const uint32_t unwrapped = first + count < f->ring_frames ? count : f->ring_frames - first;
     memcpy(out, f->ring + first * bands, unwrapped * bands);
     memcpy(out + unwrapped * bands, f->ring, (count - unwrapped) * bands);
+}
+
+int8_t kws_features_peak(const kws_features_t *f, uint64_t end, uint32_t count, uint32_t first_band)
+{
+    const uint32_t bands = f->spec->bands;
+    int8_t peak = KWS_SILENT_FEATURE;
+    for (uint32_t row = first_row(f, end, count); count--;) {
+        const int8_t *frame = f->ring + row * bands;
+        for (uint32_t b = first_band; b < bands; b++) {
+            if (frame[b] > peak) peak = frame[b];
+        }
+        if (++row == f->ring_frames) row = 0;
+    }
+    return peak;
 }

@@ -42,6 +42,10 @@ void kws_features_pad(kws_features_t *features);
 /* Copies the `count` frames before frame `end`, which must still be in the ring. */
 void kws_features_read(const kws_features_t *features, uint64_t end, uint32_t count, int8_t *out);
 
+/* The highest feature of those frames, from `first_band` up. */
+int8_t kws_features_peak(const kws_features_t *features, uint64_t end, uint32_t count,
+                         uint32_t first_band);
+
 #ifdef __cplusplus
 }
 #endif

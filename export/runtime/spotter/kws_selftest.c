@@ -46,7 +46,9 @@ static bool smoother_is_right(kws_window_detector_t *d)
     memset(d->scores, 0, d->spec->smoother.keywords);
     for (uint32_t tick = 1; tick < 300; tick++) {
         d->scores[0] = (uint8_t)(tick < 255 ? tick : 255);
-        if (kws_smoother_push(&d->smoother, tick, d->scores, false) != KWS_NO_KEYWORD) {
+        const int fired =
+            kws_smoother_push(&d->smoother, tick, d->scores, false, KWS_FULL_PROMINENCE);
+        if (fired != KWS_NO_KEYWORD) {
             events++;
             sum += kws_smoother_sum(&d->smoother, 0);
         }

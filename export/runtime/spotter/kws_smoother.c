@@ -38,7 +38,8 @@ uint16_t kws_smoother_sum(const kws_smoother_t *s, int keyword)
     return (uint16_t)sum;
 }
 
-int kws_smoother_push(kws_smoother_t *s, uint64_t tick, const uint8_t *scores, bool in_speech)
+int kws_smoother_push(kws_smoother_t *s, uint64_t tick, const uint8_t *scores, bool in_speech,
+                      int prominence)
 {
     const kws_smoother_spec_t *spec = s->spec;
     const bool fallen = s->held != KWS_NO_KEYWORD && scores[s->held] < spec->release_score;
@@ -58,7 +59,10 @@ int kws_smoother_push(kws_smoother_t *s, uint64_t tick, const uint8_t *scores, b
     const bool repeat = best == s->fired && tick <= s->held_until_tick;
     const kws_threshold_t *threshold = &s->thresholds[best];
     const uint16_t needed = in_speech ? threshold->in_speech : threshold->in_quiet;
-    if (repeat || kws_smoother_sum(s, best) < needed) return KWS_NO_KEYWORD;
+    /* The doubt that the threshold allows shrinks with the word's prominence. */
+    const int32_t most = (KWS_SCORE_STEPS - 1) * spec->mean_ticks;
+    const int32_t doubt = (most - kws_smoother_sum(s, best)) * KWS_FULL_PROMINENCE;
+    if (repeat || doubt > (most - needed) * prominence) return KWS_NO_KEYWORD;
     s->held = s->fired = best;
     s->held_until_tick = tick + spec->hold_ticks;
     s->refractory_until_tick = tick + spec->refractory_ticks;

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "kws_config.h"
+#include "kws_prominence.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -53,7 +54,7 @@ void kws_smoother_restart(kws_smoother_t *smoother);
 
 /* Takes a candidate's scores, and returns the keyword that fires, if one does. */
 int kws_smoother_push(kws_smoother_t *smoother, uint64_t tick, const uint8_t *scores,
-                      bool in_speech);
+                      bool in_speech, int prominence);
 
 /* A keyword's scores over the run, out of KWS_SCORE_STEPS * mean_ticks. */
 uint16_t kws_smoother_sum(const kws_smoother_t *smoother, int keyword);

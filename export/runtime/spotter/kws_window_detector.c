@@ -29,6 +29,7 @@ static bool grid_is_valid(const kws_window_detector_spec_t *spec,
     const uint32_t backlog = kws_backlog_frames(frontend);
     if (!kws_between(1, spec->window_frames, 1024) ||
         !kws_between(1, spec->tick_frames, (int32_t)backlog) ||
+        spec->prominence.side_frames > backlog ||
         !kws_between(1, spec->hop_samples, KWS_RATE_HZ)) {
         return false;
     }
@@ -71,7 +72,9 @@ uint32_t kws_window_detector_place(kws_window_detector_t *d, const kws_window_de
     d->smoother.run = kws_take(memory, spec->smoother.mean_ticks * keywords);
     d->network.spec = kws_at(spec, spec->network.offset);
     d->network.memory = kws_take(memory, kws_network_bytes(d->network.spec));
-    return spec->window_frames + (run_ticks - 1) * spec->tick_frames;
+    const uint32_t run = (run_ticks - 1) * spec->tick_frames;
+    const uint32_t lead = kws_prominence_lead(&spec->prominence);
+    return spec->window_frames + (run > lead ? run : lead);
 }
 
 KWS_COLD
@@ -127,7 +130,7 @@ static void begin_window(kws_window_detector_t *d, const kws_features_t *feature
     const uint64_t end = d->frame - d->candidates * d->spec->tick_frames;
     kws_features_read(features, end, frames, window);
     if (!d->candidates) {
-        kws_background_measure(&d->background, window, frames, bands);
+        kws_background_measure(&d->background, features, end, frames);
         if (!d->in_run && kws_is_quiet(&d->spec->quiet, window, frames, bands, d->background.peak)) {
             kws_background_update(&d->background, &d->spec->background, d->tick, 0);
             stop_scoring(d);
@@ -141,6 +144,14 @@ static void begin_window(kws_window_detector_t *d, const kws_features_t *feature
     memset(window, KWS_SILENT_FEATURE, silenced * bands);
 #endif
     d->scoring = true;
+}
+
+static int prominence_of(const kws_window_detector_t *d, const kws_features_t *features)
+{
+#if KWS_WITH_DECIDER
+    if (d->every_tick) return KWS_FULL_PROMINENCE; /* an expected command need not stand out */
+#endif
+    return kws_prominence(&d->spec->prominence, features, d->frame, d->spec->window_frames);
 }
 
 static void end_window(kws_window_detector_t *d, const kws_features_t *features,
@@ -157,6 +168,7 @@ static void end_window(kws_window_detector_t *d, const kws_features_t *features,
         row[k] = (uint8_t)(scores[k] + 128);
         candidate |= row[k] >= d->spec->smoother.gate_score;
     }
+    if (candidate && !d->candidates) d->prominence = (uint16_t)prominence_of(d, features);
     if (candidate && ++d->candidates < d->ticks_due) {
         begin_window(d, features);
     } else {
@@ -169,7 +181,8 @@ static bool smooth_oldest_candidate(kws_window_detector_t *d, kws_detection_t *d
     const kws_window_detector_spec_t *spec = d->spec;
     const uint32_t back = --d->candidates;
     const uint8_t *scores = d->scores + back * spec->smoother.keywords;
-    const int keyword = kws_smoother_push(&d->smoother, d->tick - back, scores, d->in_speech);
+    const int keyword =
+        kws_smoother_push(&d->smoother, d->tick - back, scores, d->in_speech, d->prominence);
     if (keyword == KWS_NO_KEYWORD) return false;
 
     const uint32_t *labels = kws_at(spec, spec->labels);

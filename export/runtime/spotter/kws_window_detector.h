@@ -7,6 +7,7 @@
 #include "kws_events.h"
 #include "kws_features.h"
 #include "kws_network.h"
+#include "kws_prominence.h"
 #include "kws_quiet.h"
 #include "kws_smoother.h"
 
@@ -19,6 +20,7 @@ typedef struct {
     uint32_t window_frames, tick_frames, hop_samples;
     kws_smoother_spec_t smoother;
     kws_background_spec_t background;
+    kws_prominence_spec_t prominence;
     kws_quiet_spec_t quiet;
     uint32_t known_seed, known_events, known_sum; /* for the self-test */
     /* Offsets of arrays. */
@@ -42,6 +44,7 @@ typedef struct {
     uint32_t hop_phase;  /* samples from the start of the hop to `tick` */
     uint32_t ticks_due;  /* from the last tick scored to the next */
     uint32_t candidates; /* rows of `scores` */
+    uint16_t prominence; /* of the newest window */
     bool scoring;        /* the network is part way through a window */
     bool in_run;         /* the last window that was due was a candidate */
     bool in_speech;      /* background speech covers the newest window */
