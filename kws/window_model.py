@@ -67,10 +67,11 @@ class WindowModel:
             "smoothing": {
                 _STORED_AS.get(name, name): value for name, value in asdict(self.smoothing).items()
             },
-            "needs_prominence": self.needs_prominence,
             "layers": self.layers,
             "provenance": self.provenance,
         }
+        if self.needs_prominence:
+            manifest["needs_prominence"] = True
         members = {name: getattr(self, attribute) for attribute, name in _BLOBS.items()}
         return manifest, {_FILTERS: filters} | members
 
