@@ -15,6 +15,7 @@ def install_advice(extra: str) -> str:
     source = json.loads(next(records, None) or "{}")  # PEP 610
     if vcs := source.get("vcs_info"):
         url = f"{vcs['vcs']}+{source['url']}@{vcs['commit_id']}"
+        url = url.replace("file:///", "file://localhost/")  # Debian 12's pip wants a host
     elif "archive_info" in source:
         url = source["url"]
     else:
