@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from kws.arrays import Features, Floats, Samples
-from kws.frontend import SILENT_FEATURE, Encoders, FrontEnd
-from kws.samples import FLOAT32, INT16, full_scale
+from kws.frontend import FLOAT32, INT16, SILENT_FEATURE, Encoders, FrontEnd
+from kws.samples import full_scale
 
 
 class FeatureStream:
@@ -19,7 +19,7 @@ class FeatureStream:
         self.frontend, self._history_frames = frontend, history_frames
         self.step_samples = frontend.step_samples
         self._overlap = frontend.frame_samples - frontend.step_samples
-        self._encoders = Encoders(frontend)
+        self._encoders = {dtype: Encoders(frontend, dtype) for dtype in (INT16, FLOAT32)}
         self.reset()
 
     def reset(self) -> None:
@@ -51,12 +51,11 @@ class FeatureStream:
 
     def advance(self, frame: int) -> None:
         """Make the frames up to that one, as one block. Their samples must have been fed."""
-        count, waiting = frame - self.frames, self._waiting
-        samples = waiting if self._dtype is FLOAT32 else self._waiting_floats()
-        features = self._encoders[count].encode(samples)
+        count = frame - self.frames
+        features = self._encoders[self._dtype][count].encode(self._waiting)
         self._features = np.concatenate((self._features, features))[count:]
-        self.frames += count
-        self._waiting = waiting[count * self.step_samples * self._dtype.itemsize :]
+        self.frames = frame
+        del self._waiting[: count * self.step_samples * self._dtype.itemsize]
 
     def read(self, count: int, back: int = 0) -> Features:
         """The `count` frames before the newest `back`, which must lie within the history."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from kws.arrays import Features, Floats
 
 RATE_HZ = 16_000
 INT16_SCALE = 32_768
+INT16: np.dtype[np.int16] = np.dtype(np.int16)
+FLOAT32: np.dtype[np.float32] = np.dtype(np.float32)
 
 # feature = clip(round(2 * dB + 72), -128, 127): half decibels from librosa's floor of -100 dB,
 # just under 16-bit quantization noise, up to a full-scale tone.
@@ -23,7 +26,6 @@ _QUIETEST, _LOUDEST = map(
     np.array, np.exp(np.array([SILENT_FEATURE, 127], np.float32) / _STEPS_PER_NEPER)
 )
 _FEATURE_GAIN = 10 ** (FEATURE_AT_0_DB / STEPS_PER_DB / 10)
-_FLOAT32: np.dtype[np.float32] = np.dtype(np.float32)
 _BLOCK_FRAMES = 128  # stays in cache
 _GROUP_BANDS = 8
 
@@ -62,9 +64,10 @@ class FrontEnd:
         return np.hanning(self.frame_samples + 1)[:-1].astype(np.float32)
 
     @cached_property
-    def _hann_rows(self) -> Floats:
-        """Multiplying arrays of one shape is quicker than broadcasting over overlapping frames."""
-        return np.tile(self.hann, (_BLOCK_FRAMES, 1))
+    def _windows(self) -> dict[np.dtype[Any], Floats]:
+        """By the type of sample. Multiplying arrays of one shape is quicker than broadcasting."""
+        rows = np.tile(self.hann, (_BLOCK_FRAMES, 1))
+        return {FLOAT32: rows, INT16: rows / np.float32(INT16_SCALE)}
 
     @cached_property
     def _groups(self) -> list[tuple[slice, slice, Floats]]:
@@ -94,12 +97,12 @@ class FrontEnd:
 
 
 class BlockEncoder:
-    """For blocks of one length. Setting up its arrays takes as long as using them on 0.1 s."""
+    """For blocks of one length and type. Setting it up takes as long as using it on 0.1 s."""
 
-    def __init__(self, frontend: FrontEnd, frames: int) -> None:
-        self._shape = frames, frontend.frame_samples
-        self._strides = frontend.step_samples * _FLOAT32.itemsize, _FLOAT32.itemsize
-        self._hann = frontend._hann_rows[:frames] if frames <= _BLOCK_FRAMES else frontend.hann
+    def __init__(self, frontend: FrontEnd, frames: int, dtype: np.dtype[Any] = FLOAT32) -> None:
+        self._shape, self._dtype = (frames, frontend.frame_samples), dtype
+        self._strides = frontend.step_samples * dtype.itemsize, dtype.itemsize
+        self._hann = frontend._windows[dtype][: frames if frames <= _BLOCK_FRAMES else 1]
         self._power = np.empty((frames, frontend.filters.shape[1]), np.float32)
         self._level = np.empty((frames, frontend.bands), np.float32)
         self._products = [
@@ -108,9 +111,10 @@ class BlockEncoder:
         ]
 
     def encode(self, samples: Floats | bytearray) -> Features:
-        """[frames, bands], from the start of contiguous float32 samples."""
+        """[frames, bands], from the start of contiguous samples."""
         # as_strided would take ten times as long.
-        windowed: Floats = np.ndarray(self._shape, _FLOAT32, samples, 0, self._strides).copy()
+        frames = np.ndarray(self._shape, self._dtype, samples, 0, self._strides)
+        windowed: Floats = frames.astype(FLOAT32, "C")
         windowed *= self._hann
         # Unscaled, numpy 2 picks its float64 transform, which takes twice as long.
         power = np.abs(np.fft.rfft(windowed, norm="forward"), self._power)
@@ -123,15 +127,15 @@ class BlockEncoder:
 class Encoders(dict[int, BlockEncoder]):
     """By the frames in a block, each made when it is first needed. For one thread."""
 
-    def __init__(self, frontend: FrontEnd) -> None:
-        self._frontend = frontend
+    def __init__(self, frontend: FrontEnd, dtype: np.dtype[Any] = FLOAT32) -> None:
+        self._frontend, self._dtype = frontend, dtype
 
     def __missing__(self, frames: int) -> BlockEncoder:
-        return self.setdefault(frames, BlockEncoder(self._frontend, frames))
+        return self.setdefault(frames, BlockEncoder(self._frontend, frames, self._dtype))
 
     def __reduce__(self) -> tuple[object, ...]:
         """A copy starts empty, since copied views would no longer share their arrays."""
-        return type(self), (self._frontend,)
+        return type(self), (self._frontend, self._dtype)
 
 
 def _round_to_features(level: Floats) -> Features:

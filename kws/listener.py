@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 
 from kws.arrays import Floats, Samples
+from kws.audio.microphone import Microphone
 from kws.audio.recent import Recent
 from kws.events import Detection
 from kws.frontend import RATE_HZ
@@ -16,6 +17,7 @@ class Listener:
 
     def __init__(self, audio: Iterable[Samples], spotter: Spotter | None = None) -> None:
         self._blocks = iter(audio)
+        self._microphone = audio if isinstance(audio, Microphone) else None
         self._spotter = spotter or Spotter()
         self._spotter.reset()
         self._recent = Recent()
@@ -23,7 +25,7 @@ class Listener:
         self._handed_over = 0  # the position up to which `following` has given the audio away
 
     def __iter__(self) -> Iterator[Detection]:
-        while self._pending or self._advance():
+        while self._pending or self._advance(patient=True):
             if self._pending:
                 detection = self._pending.popleft()
                 if round(detection.time * RATE_HZ) > self._handed_over:
@@ -47,9 +49,13 @@ class Listener:
             elif not self._advance():
                 return
 
-    def _advance(self) -> bool:
+    def _advance(self, patient: bool = False) -> bool:
         """Take one block. False if that brought neither audio nor a word."""
-        samples = next(self._blocks, None)
+        samples: Samples | None
+        if patient and self._microphone:
+            samples = self._microphone.read(self._spotter.wanted_samples)
+        else:
+            samples = next(self._blocks, None)
         if samples is None:
             last = self._spotter.flush()
             self._pending.extend(last)

@@ -6,10 +6,8 @@ import numpy as np
 
 from kws.arrays import Floats, Samples
 from kws.errors import KwsError
-from kws.frontend import INT16_SCALE
+from kws.frontend import FLOAT32, INT16, INT16_SCALE
 
-INT16: np.dtype[np.int16] = np.dtype(np.int16)
-FLOAT32: np.dtype[np.float32] = np.dtype(np.float32)
 _FROM_INT16 = np.array(1 / INT16_SCALE, np.float32)
 _LOUDEST_MEAN_SQUARE = 16.0  # 12 dB above full scale
 

@@ -81,6 +81,11 @@ class Spotter:
     @property
     def wanted_samples(self) -> int:
         """No detection can come until this many more samples are fed: a source may sleep."""
+        return self._scanner.samples_to_detection()
+
+    @property
+    def step_samples(self) -> int:
+        """How many more it takes for the next network to run. At most `wanted_samples`."""
         return self._scanner.wanted_samples
 
     def feed(self, samples: Samples) -> list[Detection]:

@@ -10,9 +10,10 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from contextlib import suppress
 from functools import partial
-from typing import Any
+from queue import Empty, SimpleQueue
+from typing import Any, NamedTuple
 
 from kws.audio import devices
 from kws.audio.convert import check_channel
@@ -24,19 +25,20 @@ log = logging.getLogger(__name__)
 
 BLOCK_S = 0.1  # one tick of the window grid; shorter blocks only add wake-ups
 BACKLOG_S = 3.0
+_BACKLOG_BLOCKS = round(BACKLOG_S / BLOCK_S)
 # Room, not delay. PortAudio splits this plus a block into four periods: with a period per block
 # it wakes least, and it does not lose the overflow flag between the parts of a block.
 _DRIVER_BUFFER_S = 3 * BLOCK_S
 _STALL_S = 1.5
 _FIRST_RETRY_S, _LONGEST_RETRY_S = 0.25, 2.0
 _CLOSE_S = 0.25
-_SIGNAL_CHECK_S = 0.6  # Ctrl-C does not end a wait if another thread receives it; over one hop
+# Ctrl-C does not end a wait if another thread receives it. Longer than a spotter lets us sleep.
+_SIGNAL_CHECK_S = 0.7
 
 _stream_list = threading.Lock()  # PortAudio does not guard its own
 
 
-@dataclass(frozen=True)
-class StreamFormat:
+class StreamFormat(NamedTuple):
     """What a device agreed to."""
 
     name: str
@@ -48,8 +50,7 @@ class StreamFormat:
         return f"{self.name} ({self.rate_hz} Hz, {layout})"
 
 
-@dataclass(frozen=True)
-class Block:
+class Block(NamedTuple):
     format: StreamFormat
     data: bytes  # interleaved float32
     muted: bool
@@ -61,11 +62,13 @@ class Capture:
         self.mutes: set[object] = set()  # one for each reason to be muted
         self.dropouts = 0
         self._device, self._wait, self._channel = device, wait, channel
-        self._blocks: deque[Block] = deque(maxlen=round(BACKLOG_S / BLOCK_S))
+        self._blocks: deque[Block] = deque(maxlen=_BACKLOG_BLOCKS)
         self._wanted = 1
         self._was_muted = self._flowing = False
         self._error: Exception | None = None
-        self._changed = threading.Condition()
+        self._lock = threading.Lock()
+        # In place of a Condition, whose Python is slow when the caches have gone cold.
+        self._alarm: SimpleQueue[None] = SimpleQueue()
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._run, name="kws capture", daemon=True)
 
@@ -74,42 +77,48 @@ class Capture:
         return self._closing.is_set()
 
     def start(self) -> None:
-        with self._changed:
+        with self._lock:
             if not (self._thread.ident or self.closed):
                 self._thread.start()
 
     def opened(self, timeout_s: float = math.inf) -> bool:
         """Wait for the first stream."""
         deadline = time.monotonic() + timeout_s
-        with self._changed:
-            while not (self.format or self._closing.is_set()) and time.monotonic() < deadline:
-                self._changed.wait(_SIGNAL_CHECK_S)
+        while not (self.format or self.closed) and time.monotonic() < deadline:
+            self._sleep()
         if self._error:
             raise self._error
         return self.format is not None
 
     def take(self, at_least: int) -> list[Block]:
-        """Every waiting block, once there are `at_least`. Empty once closed."""
-        with self._changed:
-            self._wanted = min(at_least, round(BACKLOG_S / BLOCK_S / 2))
-            while len(self._blocks) < self._wanted:
+        """Every waiting block, once there are `at_least` or it is closed."""
+        self._wanted = min(at_least, _BACKLOG_BLOCKS // 2)
+        while len(self._blocks) < self._wanted:
+            if self.closed:
                 if self._error:
                     raise self._error
-                if self._closing.is_set():
-                    return []
-                self._changed.wait(_SIGNAL_CHECK_S)
-            blocks = list(self._blocks)
+                break
+            self._sleep()
+        with self._lock:
+            blocks = [*self._blocks]
             self._blocks.clear()
         return blocks
 
     def close(self) -> None:
-        with self._changed:
-            self._closing.set()
-            self._changed.notify_all()
+        self._closing.set()
+        self._wake_reader()
         if self._thread.is_alive() and self._thread is not threading.current_thread():
             self._thread.join(_CLOSE_S)
             if self._thread.is_alive():
                 devices.abandon()
+
+    def _sleep(self) -> None:
+        with suppress(Empty):
+            self._alarm.get(timeout=_SIGNAL_CHECK_S)
+
+    def _wake_reader(self) -> None:
+        if self._alarm.empty():
+            self._alarm.put(None)
 
     def _run(self) -> None:
         try:
@@ -172,38 +181,34 @@ class Capture:
                 dtype="float32",
                 blocksize=round(BLOCK_S * rate_hz),
                 latency=_DRIVER_BUFFER_S,
-                callback=lambda data, _frames, _time, status: self._copy(
-                    stream_format, data, status
-                ),
+                callback=partial(self._copy, stream_format),
             )
         reopened = self.format is not None
         stream.start()
         if reopened:
             log.info("reopened %s", stream_format)
-        with self._changed:
-            self.format = stream_format
-            self._changed.notify_all()
+        self.format = stream_format
+        self._wake_reader()
         return stream
 
-    def _copy(self, stream_format: StreamFormat, data: Any, status: Any) -> None:
+    def _copy(self, layout: StreamFormat, data: Any, _frames: int, _time: Any, status: Any) -> None:
         """On PortAudio's thread."""
-        self._add(Block(stream_format, bytes(data), muted=False), bool(status.input_overflow))
+        self._add(Block(layout, data[:], False), status.input_overflow)
 
     def _add(self, block: Block, overflowed: bool) -> None:
         # The block in which muting ends began while it was on.
         muted = bool(self.mutes)
         if muted or self._was_muted:
-            block = replace(block, data=bytes(len(block.data)), muted=True)
+            block = block._replace(data=bytes(len(block.data)), muted=True)
         self._was_muted = muted
         blocks = self._blocks
-        with self._changed:
-            if overflowed or (len(blocks) == blocks.maxlen and not blocks[0].muted):
+        with self._lock:
+            if overflowed or (len(blocks) == _BACKLOG_BLOCKS and not blocks[0].muted):
                 self.dropouts += 1
             blocks.append(block)
-            self.format = block.format
-            self._flowing = True
-            if len(blocks) >= self._wanted:
-                self._changed.notify_all()
+        self.format, self._flowing = block.format, True
+        if len(blocks) >= self._wanted:
+            self._wake_reader()
 
     def _watch(self) -> None:
         """Until the audio stops or we close. A frozen server's stream still says it is active."""
@@ -220,10 +225,9 @@ class Capture:
 
     def _fail(self, error: Exception) -> None:
         """Have it raised in the reader, which must not go deaf unawares."""
-        with self._changed:
-            self._error = error
-            self._closing.set()
-            self._changed.notify_all()
+        self._error = error
+        self._closing.set()
+        self._wake_reader()
 
 
 class _Relayed(Capture):

@@ -31,6 +31,7 @@ class ChannelPicker:
         self._held = 0  # frames of `_waiting` that have been measured
         self._channel = 0
         self._sure = False
+        self._copies = True  # of one channel so far, as a sound server makes of a mono microphone
 
     def __call__(self, block: Floats, last: bool) -> Floats:
         """Mono from [frames, channels].
@@ -40,7 +41,11 @@ class ChannelPicker:
         """
         frames = np.concatenate([self._waiting, block]) if len(self._waiting) else block
         start, end = 0, self._held
-        pieces = [frames[:0, 0]]
+        if self._copies:
+            start = end = self._copied_frames(frames) // self._step * self._step
+            if end == len(frames) and not len(self._waiting):
+                return frames[:, 0].copy()
+        pieces = [frames[:start, 0]]
         for powers in self._measure(frames[end:]):
             end += self._step
             if any(powers):  # a muted span says nothing of the background
@@ -54,6 +59,14 @@ class ChannelPicker:
             start = end = len(frames)
         self._waiting, self._held = frames[start:].copy(), end - start
         return np.concatenate(pieces)
+
+    def _copied_frames(self, frames: Floats) -> int:
+        """How many come before the first in which the channels differ."""
+        channels = frames.tobytes("F")
+        if channels == channels[: len(frames) * frames.itemsize] * frames.shape[1]:
+            return len(frames)
+        self._copies, bits = False, frames.view(np.uint32)
+        return int((bits != bits[:, :1]).any(axis=1).argmax())
 
     def _measure(self, frames: Floats) -> list[list[float]]:
         """The power of each channel in each whole step."""

@@ -6,6 +6,7 @@ import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import groupby
+from operator import attrgetter
 from typing import Self
 
 import numpy as np
@@ -20,7 +21,8 @@ from kws.frontend import RATE_HZ
 
 log = logging.getLogger(__name__)
 
-_ZEROS_S = 3.0
+_ZEROS_BLOCKS = round(3.0 / BLOCK_S)
+_FORMAT = attrgetter("format")
 
 
 class Microphone:
@@ -112,17 +114,15 @@ class Microphone:
 
     def _convert(self, blocks: list[Block]) -> Floats:
         self._report_dropouts()
-        self._report_zeros([block.data for block in blocks if not block.muted])
+        self._report_zeros(blocks)
         converted = []
-        for stream_format, run in groupby(
-            blocks, lambda block: block.format
-        ):  # it may have been reopened
+        for stream_format, run in groupby(blocks, _FORMAT):  # it may have been reopened
             if stream_format not in self._converters:
                 self._converters[stream_format] = Converter(
                     stream_format.rate_hz, stream_format.channels, self._channel
                 )
             converted.append(self._converters[stream_format](_as_frames(list(run))))
-        return np.concatenate(converted)
+        return converted[0] if len(converted) == 1 else np.concatenate(converted)
 
     def record_unconverted(self, seconds: float) -> tuple[StreamFormat, Floats]:
         """[frames, channels] as the device gives them, for diagnosis."""
@@ -139,16 +139,15 @@ class Microphone:
             log.warning("audio was lost because it was not read in time (%d so far)", self.dropouts)
             self._report_at_dropouts = 2 * self.dropouts  # months of this must not fill a log
 
-    def _report_zeros(self, blocks: list[bytes]) -> None:
-        limit = round(_ZEROS_S / BLOCK_S)
-        for data in blocks:
-            if self._zero_blocks >= limit:
-                return  # said once
+    def _report_zeros(self, blocks: list[Block]) -> None:
+        for _, data, muted in blocks:
+            if muted or self._zero_blocks >= _ZEROS_BLOCKS:  # it is said once
+                continue
             self._zero_blocks = self._zero_blocks + 1 if data == bytes(len(data)) else 0
-            if self._zero_blocks == limit:
+            if self._zero_blocks == _ZEROS_BLOCKS:
                 log.warning(ONLY_ZEROS)
 
 
 def _as_frames(blocks: list[Block]) -> Floats:
-    data = bytearray().join(block.data for block in blocks)
+    data = bytearray().join([block.data for block in blocks])
     return np.frombuffer(data, np.float32).reshape(-1, blocks[0].format.channels)

@@ -1,12 +1,15 @@
 """What the scan loop needs of a detector."""
 
+import sys
 from collections.abc import Callable, Mapping
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from kws.events import Detection, Sighting
 from kws.feature_stream import FeatureStream
 from kws.frontend import FrontEnd
 from kws.vocabulary import Tuning
+
+RESTING = sys.maxsize  # the `due_frame` of a detector that has no words to listen for
 
 
 class Detector(Protocol):
@@ -34,7 +37,10 @@ class Detector(Protocol):
         """Return the words decided now, at `stream.position`, and move `due_frame` on."""
 
     def tune(self, words: Mapping[str, Tuning]) -> None:
-        """Listen for these words alone, keeping what it has heard. With none, run no network."""
+        """Listen for these words alone, keeping what it has heard.
+
+        With none it runs no network, and may be `RESTING` until `listen_from` or `reset`.
+        """
 
     def listen_from(self, start: float, sample: int) -> None:
         """A wake word ended `start` seconds into the audio: hear what followed, as if by itself.
@@ -47,3 +53,11 @@ class Detector(Protocol):
 
     def reset(self) -> None:
         """Start again at frame zero."""
+
+
+@runtime_checkable
+class Foresighted(Protocol):
+    """A detector that can rule out a sighting in its next steps, so that their audio may wait."""
+
+    def earliest_frame(self) -> int:
+        """Of the first step that may sight a word: `due_frame`, or a later one."""

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from kws.arrays import Floats
+from kws.detectors.base import RESTING
 from kws.events import Detection, Sighting
 from kws.feature_stream import FeatureStream
 from kws.frontend import RATE_HZ
@@ -19,6 +20,7 @@ from kws.vocabulary import Tuning
 _NEAR_MISS_DECADES = 1.0
 ARMED_NATS_PER_PHONE = 0.5  # of leniency for a command; a short word would match any sound
 CATCH_UP_BLOCKS = 10  # the time to a wake word's event, and the network's memory before that
+FORESEEN_BLOCKS = 3  # at most, so that a change of sensitivity is soon felt
 LAG_S = 0.1  # from a sound to the frame of logits that names it
 LAST_PHONE_S = 0.1  # a phone is named as it begins, and a word's last one is drawn out
 # The network answers up to a block late, and the search may wait for a longer keyword.
@@ -74,6 +76,7 @@ class PhoneDetector:
         self._forget()
         self._first_frame = math.ceil((start + LAG_S) / self._frame_s)
         self._blocks = CATCH_UP_BLOCKS
+        self.due_frame = (sample // (BLOCK_FRAMES * self.frontend.step_samples) + 1) * BLOCK_FRAMES
 
     def reset(self) -> None:
         self._forget()
@@ -81,10 +84,15 @@ class PhoneDetector:
         self._blocks = 1  # that the next step runs
         self.due_frame = BLOCK_FRAMES
 
+    def earliest_frame(self) -> int:
+        blocks = math.ceil(self._search.frames_to_match() * STRIDE / BLOCK_FRAMES)
+        return self.due_frame + (min(blocks, FORESEEN_BLOCKS) - 1) * BLOCK_FRAMES
+
     def step(self, stream: FeatureStream) -> list[Sighting]:
-        self.due_frame += BLOCK_FRAMES
         if not self._words:
+            self.due_frame = RESTING
             return []
+        self.due_frame += BLOCK_FRAMES
         costs, time = self._new_costs(stream), stream.position / RATE_HZ
         if self._near_misses:
             search, observer = self._near_misses

@@ -80,6 +80,8 @@ class PhoneModel:
 class PhoneStream:
     def __init__(self, model: PhoneModel, backend: str) -> None:
         self._model, self._runtime = model, _open(model, backend)
+        scales = np.repeat([model.logit_scale, 1], [OUTPUTS, EMBEDDING])
+        self._scales = np.tile(scales, (BLOCK_FRAMES // STRIDE, 1)).astype(np.float32)
         self.reset()
 
     def reset(self) -> None:
@@ -88,8 +90,9 @@ class PhoneStream:
     def __call__(self, block: Features) -> Floats:
         """The next [BLOCK_FRAMES, bands] to rows of logits, less a constant, and embeddings."""
         logits, *self._state, embedding = self._runtime.run([block[None, :, :, None], *self._state])
-        scaled = logits[0, :, 0] * np.float32(self._model.logit_scale)
-        return np.concatenate([scaled, embedding[0, :, 0]], axis=1)
+        outputs: Floats = np.concatenate((logits, embedding), axis=3)[0, :, 0].astype(np.float32)
+        outputs *= self._scales
+        return outputs
 
 
 def _open(model: PhoneModel, backend: str) -> Runtime:

@@ -1,6 +1,7 @@
 """The costs of a stream's frames to one match for each keyword that is spoken."""
 
 import math
+from collections import deque
 from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from kws.arrays import Floats
 from kws.phones.inventory import Pronunciation
 from kws.phones.keywords import Keyword
 from kws.phones.templates import Template
-from kws.phones.trellis import COLUMNS, Trellis, align
+from kws.phones.trellis import Trellis, align
 
 LONGEST_FRAMES = 100  # that a keyword may last: 4 s
 # A match waits for a better one. It waits longer if its last phone was hardly heard, which may be
@@ -71,27 +72,38 @@ class KeywordSearch:
             own += never if leniency is None else keyword.limits(leniency)
             widest += never if leniency is None else keyword.limits(self._leniency)
         self._own_limits, self._limits = np.array([own, widest], np.float32)
+        self._state_limits = self._trellis.by_state(self._limits)
 
     def reset(self) -> None:
         self._trellis.reset()
-        self._history = np.zeros((0, COLUMNS), np.float32)
+        self._history: deque[Floats] = deque()  # blocks of costs, from frame `_oldest` on
+        self._oldest = 0
         self._frames = self._spent = 0  # so far; those that reported matches have used up
         self._best: Match | None = None
 
+    def frames_to_match(self) -> int:
+        """`push` can report nothing until it has had at least this many more."""
+        return 1 if self._best else self._trellis.frames_to_end(self._state_limits) + WAIT_FRAMES
+
     def push(self, costs: Floats) -> list[Match]:
-        """Take rows of `FrameCosts`. How they are cut into blocks changes nothing."""
-        self._history = np.concatenate([self._history[-LONGEST_FRAMES:], costs])
-        first, self._frames = self._frames, self._frames + len(costs)
-        totals = self._trellis.advance(costs).in_phone[1:, self._trellis.ends]
+        """Take rows of `FrameCosts`, to keep. How they are cut into blocks changes nothing."""
+        first, history = self._frames, self._history
+        while history and self._oldest + len(history[0]) <= first - LONGEST_FRAMES:
+            self._oldest += len(history.popleft())
+        history.append(costs)
+        self._frames += len(costs)
+        totals = self._trellis.advance(costs).in_phone[1:].take(self._trellis.ends, axis=1)
         passes = totals <= self._limits
         found: list[Match] = []
-        if passes.any():
+        if np.count_nonzero(passes):  # any() would first go through Python
+            recent = np.concatenate(history)
             for frame in np.flatnonzero(passes.any(axis=1)).tolist():
                 found += self._decided(first + frame)
                 passing = np.flatnonzero(passes[frame])
                 excess = totals[frame, passing] - self._usual_limits[passing]
                 ranked = passing[np.argsort(excess, kind="stable")][:MOST_ALIGNED]
-                matches = (self._match(chain, first + frame + 1) for chain in ranked.tolist())
+                end = first + frame + 1
+                matches = (self._match(chain, recent, end) for chain in ranked.tolist())
                 if match := next(filter(None, matches), None):
                     found += self._offer(match)
         return found + self._decided(self._frames)
@@ -112,11 +124,10 @@ class KeywordSearch:
             self._best = match
         return earlier
 
-    def _match(self, chain: int, end: int) -> Match | None:
+    def _match(self, chain: int, recent: Floats, end: int) -> Match | None:
         """Align again, within the frames that are unspent, to hear each word in its own right."""
         label, template, wait_frames = self._chains[chain]
-        costs = self._history[: len(self._history) - (self._frames - end)]
-        costs = costs[-min(LONGEST_FRAMES, end - self._spent) :]
+        costs = recent[: end - self._oldest][-min(LONGEST_FRAMES, end - self._spent) :]
         alignment = align(template.pronunciation, template.filter, costs)
         if alignment is None or (cost := sum(alignment.costs)) > self._limits[chain]:
             return None

@@ -34,9 +34,22 @@ MID_SPEECH_COST, PAUSE_FRAMES, FAINT_PHONE = 1.5, 9, 1.0
 # The columns of `FrameCosts`: each phone at each edge of a keyword, these two, the embedding.
 _FREE, _BETWEEN_PHONES = POSITIONS * BLANK, POSITIONS * BLANK + 1
 COLUMNS = _BETWEEN_PHONES + 1 + EMBEDDING
+NEVER = 1 << 30  # frames
 _STATES_PER_PRODUCT = 768  # a larger product would wake numpy's BLAS threads
-_FLAGGED = np.array([[STARTS_WORD, ENDS_WORD], [STARTS_WORD + ENDS_WORD] * 2])  # their positions
 _EDGE_FLAGS = np.array([[0, 1, 0, 1], [0, 0, 1, 1]], np.float32)
+
+# The network's outputs in groups, so that one call finds the likeliest of each: the phones, the
+# positions, those that start a word, and those that end one.
+_GROUPS = [
+    np.arange(BLANK + 1),
+    np.arange(BLANK + 1, OUTPUTS),
+    *(BLANK + 1 + np.array([flag, STARTS_WORD + ENDS_WORD]) for flag in (STARTS_WORD, ENDS_WORD)),
+]
+_GROUPED, _GROUP_STARTS = np.concatenate(_GROUPS), np.cumsum([0, *map(len, _GROUPS[:-1])])
+# Arrays of no dimensions, which numpy would otherwise make from the scalars at every call.
+_HANDICAP, _EXTRA_WEIGHT, _GAP, _ZERO = (
+    np.array(value, np.float32) for value in (BLANK_HANDICAP, EXTRA_PHONE_WEIGHT, GAP_COST, 0)
+)
 
 
 class FrameCosts:
@@ -46,19 +59,20 @@ class FrameCosts:
         self._pause_frames = PAUSE_FRAMES  # since the last phone
 
     def __call__(self, outputs: Floats) -> Floats:
-        phones, positions = outputs[:, : BLANK + 1].copy(), outputs[:, BLANK + 1 : OUTPUTS]
-        phones[:, BLANK] -= BLANK_HANDICAP
-        phones = phones.max(axis=1, keepdims=True) - phones
-        flags = positions.max(axis=1, keepdims=True) - positions[:, _FLAGGED].max(axis=1)
-        flags *= FLAG_WEIGHTS
-        for frame, blank_cost in enumerate(phones[:, BLANK].tolist()):
+        logits = outputs.take(_GROUPED, axis=1)
+        logits[:, BLANK] -= _HANDICAP
+        likeliest = np.maximum.reduceat(logits, _GROUP_STARTS, axis=1)
+        phones = likeliest[:, :1] - logits
+        blanks = phones[:, BLANK]
+        flags = (likeliest[:, 1:2] - likeliest[:, 2:]) * FLAG_WEIGHTS
+        for frame, blank in enumerate(blanks.tolist()):
             if self._pause_frames < PAUSE_FRAMES:
                 flags[frame, 0] += MID_SPEECH_COST
-            self._pause_frames = 0 if blank_cost > FAINT_PHONE else self._pause_frames + 1
-        edges = flags @ _EDGE_FLAGS
+            self._pause_frames = 0 if blank > FAINT_PHONE else self._pause_frames + 1
+        edges = flags.dot(_EDGE_FLAGS)
         costs = np.zeros((len(outputs), COLUMNS), np.float32)
         costs[:, :_FREE] = (edges[:, :, None] + phones[:, None, :BLANK]).reshape(-1, _FREE)
-        costs[:, _BETWEEN_PHONES] = EXTRA_PHONE_WEIGHT * phones[:, BLANK] + GAP_COST
+        costs[:, _BETWEEN_PHONES] = _EXTRA_WEIGHT * blanks + _GAP
         costs[:, -EMBEDDING:] = outputs[:, OUTPUTS:]
         return costs
 
@@ -75,6 +89,36 @@ class Paths(NamedTuple):
 
     in_phone: Floats
     in_or_after: Floats  # the phone, or the blanks that follow it
+
+
+class _Workspace:
+    """For blocks of one length. Slicing its rows takes as long as the search does on them."""
+
+    def __init__(self, frames: int, biases: Floats) -> None:
+        self.frames, self._arguments = frames, (frames, biases)
+        self.biases = np.tile(biases, (frames, 1))
+        self.emitted, self.filtered = np.empty((2, frames, len(biases)), np.float32)
+        self.blanks = np.empty(frames, np.float32)
+        both = np.zeros((2, frames + 1, len(biases)), np.float32)
+        self.first, self.last = both[:, 0], both[:, -1]
+        self.paths = in_phone, in_or_after = Paths(*both)
+        blanks = [self.blanks[frame, ...] for frame in range(frames)]
+        entering = zip(in_phone[:-1, 1:], in_or_after[:-1, :-1], in_phone[1:, 1:], strict=True)
+        rows = self.emitted, blanks, in_phone[1:], in_or_after[:-1], in_or_after[1:]
+        self._rows = [*zip(entering, *rows, strict=True)]
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A copy starts afresh, since copied views would no longer share their arrays."""
+        return type(self), self._arguments
+
+    def search(self) -> None:
+        """Fill `paths` from their `first` rows, with the costs in `emitted` and `blanks`."""
+        add, minimum = np.add, np.minimum
+        for (stayed, moved_on, entered), emitted, blank, phone, before, after in self._rows:
+            minimum(stayed, moved_on, out=entered)
+            add(phone, emitted, phone)
+            add(before, blank, after)
+            minimum(after, phone, out=after)
 
 
 class Trellis:
@@ -98,28 +142,47 @@ class Trellis:
             for at in range(0, len(columns), _STATES_PER_PRODUCT)
         )
         self._weights = [(part, weights[part].T.copy()) for part in parts]
+        self._workspace: _Workspace | None = None
+        self._chain_of = np.cumsum(~phones) - 1
+        # To a chain's end, from a phone and from the blanks after it. The last ones lead nowhere.
+        phones_left = self.ends[self._chain_of] - np.arange(len(columns))
+        self._frames_left = np.array(
+            [np.maximum(phones_left, 1), np.where(phones_left, phones_left, NEVER)]
+        )
         self.reset()
 
     def reset(self) -> None:
-        unreached = np.where(self._columns == _FREE, 0, np.inf).astype(np.float32)
-        self._latest = Paths(unreached[None], unreached[None])
+        unreached = np.where(self._columns == _FREE, 0, np.inf)
+        self._latest: Floats = np.array([unreached, unreached], np.float32)
+
+    def by_state(self, limits: Floats) -> Floats:
+        """From a limit for each chain."""
+        return np.tile(limits[self._chain_of], (2, 1))
+
+    def frames_to_end(self, limits: Floats) -> int:
+        """The fewest in which a path can end within limits `by_state`, whatever the frames hold.
+
+        A path's cost never falls, and each phone takes a frame.
+        """
+        return min(self._frames_left[self._latest <= limits].tolist(), default=NEVER)
 
     def advance(self, costs: Floats) -> Paths:
-        in_phone, in_or_after = np.empty((2, len(costs) + 1, len(self._columns)), np.float32)
-        in_phone[0], in_or_after[0] = self._latest.in_phone[-1], self._latest.in_or_after[-1]
-        in_phone[:, 0] = 0
-        emitted = costs.take(self._columns, axis=1)
-        emitted += self._biases
+        """The result is overwritten by the next call."""
+        work = self._workspace
+        if work is None or work.frames != len(costs):
+            work = self._workspace = _Workspace(len(costs), self._biases)
+        # No column needs wrapping, but that mode checks the least.
+        emitted = costs.take(self._columns, axis=1, out=work.emitted, mode="wrap")
+        embeddings = costs[:, -EMBEDDING:]
         for states, weights in self._weights:
-            emitted[:, states] -= costs[:, -EMBEDDING:] @ weights
-        np.maximum(emitted, 0, out=emitted)
-        for frame, blank in enumerate(costs[:, _BETWEEN_PHONES]):
-            phone, before, after = in_phone[frame + 1], in_or_after[frame], in_or_after[frame + 1]
-            np.minimum(in_phone[frame, 1:], before[:-1], out=phone[1:])
-            phone += emitted[frame]
-            np.minimum(before + blank, phone, out=after)
-        self._latest = Paths(in_phone, in_or_after)
-        return self._latest
+            np.matmul(embeddings, weights, work.filtered[:, states])
+        emitted += work.biases
+        emitted -= work.filtered
+        np.maximum(emitted, _ZERO, out=emitted)
+        work.blanks[:], work.first[:] = costs[:, _BETWEEN_PHONES], self._latest
+        work.search()
+        self._latest = work.last
+        return work.paths
 
 
 class PhoneAlignment(NamedTuple):

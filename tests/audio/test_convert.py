@@ -79,12 +79,14 @@ def test_the_voice_is_heard_from_its_first_word(layout, lead_s):
     assert alone[:2] == WORDS  # in noise, the model may add a word of its own at this sensitivity
 
 
-@given(block=st.integers(100, 70_000))
-def test_the_choice_of_channel_does_not_depend_on_the_blocks(block):
+@given(block=st.integers(100, 70_000), copied=st.sampled_from([0, 12_345, 16_000, 10**6]))
+def test_the_choice_of_channel_does_not_depend_on_the_blocks(block, copied):
     frames = np.column_stack([speech(), np.roll(speech(), 11_111)])
+    frames[:copied, 1] = frames[:copied, 0]
     whole = np.concatenate(converted(frames, RATE_HZ, len(frames)))
     assert np.array_equal(np.concatenate(converted(frames, RATE_HZ, block)), whole)
     assert len(whole) == len(frames)
+    assert np.array_equal(whole[:copied], frames[:copied, 0].astype(np.float32))
 
 
 def test_steady_noise_beside_a_dead_channel_is_kept():

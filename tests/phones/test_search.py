@@ -126,3 +126,23 @@ def test_viterbi_finds_the_cheapest_path_of_all(seed):
     )
     assert sum(alignment.costs) == pytest.approx(least, rel=1e-5)
     assert alignment.frames[0] == start
+
+
+@given(seed=st.integers(0, 999), gap=st.integers(0, 2), threshold=st.floats(3, 40))
+def test_no_match_comes_sooner_than_was_foreseen(seed, gap, threshold):
+    searcher = search("lights on", "lights on please", "stop", threshold=threshold)
+    costs = said("lights on stop", "oh lights on please", gap=gap, pause=20)
+    costs[:, :-EMBEDDING] *= np.random.default_rng(seed).uniform(0, 1, (len(costs), 1))
+    earliest, matches = 0, 0
+    for frame, row in enumerate(costs):
+        earliest = max(earliest, frame + searcher.frames_to_match())
+        if searcher.push(row[None]):
+            matches += 1
+            assert frame + 1 >= earliest
+    assert matches
+
+
+def test_in_a_pause_a_keyword_is_as_far_off_as_it_has_phones_that_cannot_be_missed():
+    searcher = search("hey toaster", threshold=5)
+    searcher.push(said("oh"))
+    assert searcher.frames_to_match() == 7 + 1

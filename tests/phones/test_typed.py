@@ -45,6 +45,24 @@ def test_any_chunking_gives_the_same_events(cuts):
     assert events(spotter, *np.split(audio(), sorted(cuts))) == events(spotter, audio())
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"sensitivity": 1}, {"model": "tiny"}, {"model": "tiny", "wake": KEYWORDS[0]}],
+    ids=str,
+)
+def test_a_source_that_sleeps_as_long_as_it_may_delays_no_word(settings):
+    spotter, samples = Spotter(keywords=KEYWORDS, **settings), audio()
+    position, sleeps, heard = 0, [], []
+    while position + (wanted := spotter.wanted_samples) <= len(samples):
+        sleeps.append(wanted > spotter.step_samples)
+        found = spotter.feed(samples[position : position + wanted])
+        position += wanted
+        assert all(round(one.time * RATE_HZ) == position for one in found)
+        heard += found
+    assert heard
+    assert any(sleeps)
+
+
 def test_a_keyword_that_fills_its_file_or_sits_in_a_sentence_is_heard():
     spotter = Spotter(keywords="hey toaster")
     assert labels(spotter, say("hey toaster")) == ["hey toaster"]
