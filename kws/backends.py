@@ -1,8 +1,9 @@
 """An int8 network behind one call, in LiteRT or ONNX Runtime."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,12 +33,14 @@ def _litert(flatbuffer: bytes) -> Callable[[Int8Tensors], Int8Tensors]:
     sources = [*enumerate(tensor["index"] for tensor in interpreter.get_input_details())]
     results = [tensor["index"] for tensor in interpreter.get_output_details()]
     set_tensor, get_tensor = interpreter.set_tensor, interpreter.get_tensor
+    in_use = threading.Lock()
 
     def run(inputs: Int8Tensors) -> Int8Tensors:
-        for position, index in sources:  # a strict zip takes as long as setting a tensor
-            set_tensor(index, inputs[position])
-        interpreter.invoke()
-        return [*map(get_tensor, results)]
+        with in_use:
+            for position, index in sources:  # a strict zip takes as long as setting a tensor
+                set_tensor(index, inputs[position])
+            interpreter.invoke()
+            return [*map(get_tensor, results)]
 
     return run
 
@@ -62,14 +65,18 @@ def checked_backend(backend: str) -> str:
 
 
 class Runtime:
-    """`run` takes every input and gives every output. It keeps nothing between calls."""
+    """`run` takes every input and gives every output, in any thread. It keeps no state."""
 
     def __init__(self, backend: str, content: bytes) -> None:
         self._arguments = backend, content
         self.run = (_litert if checked_backend(backend) == "litert" else _onnx)(content)
 
+    def __deepcopy__(self, memo: object) -> Self:
+        """Copies of a spotter share it, so that a server holds the weights once, and in cache."""
+        return self
+
     def __reduce__(self) -> tuple[object, ...]:
-        """An interpreter cannot be copied, nor shared between threads: a copy opens its own."""
+        """An interpreter cannot be pickled: the other process opens its own."""
         return type(self), self._arguments
 
 

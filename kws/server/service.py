@@ -14,6 +14,7 @@ from wyoming.error import Error
 from wyoming.event import async_read_event, async_write_event
 
 from kws.errors import KwsError
+from kws.server.pacing import Pacer
 from kws.server.session import Session
 
 log = logging.getLogger(__name__)
@@ -105,12 +106,14 @@ class Server:
             return f"there are already {service.most_connections} connections"
         bounded = cast(asyncio.StreamReader, _BoundedReader(reader))
         _probe_when_idle(writer.get_extra_info("socket"), service.idle_s)
+        pacer = Pacer(cast(asyncio.Transport, writer.transport), session.spare_s)
         clock = asyncio.get_running_loop().time
         try:
             async with asyncio.timeout(service.idle_s) as idle:
                 while event := await async_read_event(bounded):
                     for answer in session.answer(event):
                         await async_write_event(answer, writer)
+                    pacer.took(len(event.payload or b""))
                     if idle.when() is not None:  # a muted satellite sends nothing for hours
                         idle.reschedule(None if session.listening else clock() + service.idle_s)
         except TimeoutError:

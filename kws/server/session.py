@@ -41,6 +41,10 @@ class Session:
         """Not made for a client that only asks what we offer."""
         return self._new_spotter()
 
+    def spare_s(self) -> float:
+        """Of audio that can wait. None of it if a converter may be holding some back already."""
+        return self._spotter.wanted_samples / RATE_HZ if self.listening and not self._convert else 0
+
     def answer(self, event: Event) -> list[Event]:
         if AudioChunk.is_type(event.type):
             self.listening = True

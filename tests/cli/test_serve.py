@@ -142,6 +142,17 @@ def test_a_hundred_streams_each_get_the_detections_they_would_alone(port):
         assert [(each.data["name"], each.data["timestamp"]) for each in answers] == expected
 
 
+def test_a_live_client_whose_audio_is_read_in_batches_loses_none_of_it(port):
+    async def live(events):
+        async with AsyncTcpClient("127.0.0.1", port) as client:
+            for event in events:
+                await client.write_event(event)
+                await asyncio.sleep(0.01)
+            return [await asyncio.wait_for(client.read_event(), PATIENCE_S) for _ in WORDS]
+
+    assert asyncio.run(live(stream(speech()))) == ask(port, *stream(speech()))
+
+
 def refusal(port, message=b""):
     with socket.create_connection(("127.0.0.1", port), PATIENCE_S) as client:
         client.sendall(message)
