@@ -85,7 +85,7 @@ def files(tmp_path_factory):
         write(name, speech(["yes"]))
     write("yes.wav", say("yes"))
     copies = {
-        "my_words": ["speech_commands_test", "digits", "voices", "animals", "words"],
+        "my_words": ["speech_commands_test", "digits", "voice_types", "animals", "words"],
         "speech": ["kitchen_radio", "my_kitchen"],
         "noise": ["songs", "evenings"],
         "rooms": ["WORK/rooms"],
