@@ -11,15 +11,16 @@ from dataclasses import dataclass
 from typing import cast
 
 from wyoming.error import Error
-from wyoming.event import async_read_event, async_write_event
+from wyoming.event import async_write_event
 
 from kws.errors import KwsError
-from kws.server.pacing import Pacer
+from kws.server.framing import LARGEST_PART_BYTES, EventParser
 from kws.server.session import Session
 
 log = logging.getLogger(__name__)
 
-LARGEST_PART_BYTES = 1 << 20  # of an event's data, and of its payload
+_SHORTEST_REST_S, _LONGEST_REST_S = 0.015, 0.1
+_BACKLOG_BYTES = 1 << 15  # most of a second of audio at once: the client is ahead of the clock
 _ALIVE_EVERY_S = 1.0
 _PROBES = 3
 _LONGEST_KEEPALIVE_S = 32_767  # that Linux accepts
@@ -32,23 +33,6 @@ class Service:
     most_connections: int
     idle_s: float
     announced_name: str | None  # by zeroconf
-
-
-class _Refused(Exception):
-    """Not a ValueError, which wyoming's reader would take for the end of the stream."""
-
-
-class _BoundedReader:
-    """All that wyoming asks of a reader. It would buffer any length that a client announced."""
-
-    def __init__(self, reader: asyncio.StreamReader) -> None:
-        self._reader = reader
-        self.readline = reader.readline  # asyncio holds a line to 64 KiB
-
-    async def readexactly(self, length: int) -> bytes:
-        if length > LARGEST_PART_BYTES:
-            raise _Refused(f"an event may hold {LARGEST_PART_BYTES} bytes: send shorter chunks")
-        return await self._reader.readexactly(length)
 
 
 class Server:
@@ -104,28 +88,34 @@ class Server:
         service, session = self._service, self._new_session()
         if self._connections > service.most_connections:
             return f"there are already {service.most_connections} connections"
-        bounded = cast(asyncio.StreamReader, _BoundedReader(reader))
         _probe_when_idle(writer.get_extra_info("socket"), service.idle_s)
-        pacer = Pacer(cast(asyncio.Transport, writer.transport), session.spare_s)
-        clock = asyncio.get_running_loop().time
+        parser, clock = EventParser(), asyncio.get_running_loop().time
         try:
             async with asyncio.timeout(service.idle_s) as idle:
-                while event := await async_read_event(bounded):
-                    for answer in session.answer(event):
-                        await async_write_event(answer, writer)
-                    pacer.took(len(event.payload or b""))
-                    if idle.when() is not None:  # a muted satellite sends nothing for hours
-                        idle.reschedule(None if session.listening else clock() + service.idle_s)
+                while received := await reader.read(LARGEST_PART_BYTES):
+                    for event in parser.feed(received):
+                        for answer in session.answer(event):
+                            await async_write_event(answer, writer)
+                        if idle.when() is not None:  # a muted satellite sends nothing for hours
+                            idle.reschedule(None if session.listening else clock() + service.idle_s)
+                    if len(received) < _BACKLOG_BYTES:
+                        await _rest(cast(asyncio.Transport, writer.transport), session.spare_s())
         except TimeoutError:
             return f"idle for {service.idle_s:g} s"
-        except (_Refused, KwsError) as error:
+        except KwsError as error:
             return str(error)
         except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
-            pass
-        else:
-            if reader.at_eof():
-                return ""
-        return "that is not a valid Wyoming event"
+            return "that is not a valid Wyoming event"
+        return ""
+
+
+async def _rest(transport: asyncio.Transport, spare_s: float) -> None:
+    """Let audio gather while no word can come, since waking costs more than a chunk does."""
+    rest_s = min(spare_s, _LONGEST_REST_S)
+    if rest_s >= _SHORTEST_REST_S and transport.is_reading():  # else asyncio's buffer is full
+        transport.pause_reading()
+        await asyncio.sleep(rest_s)
+        transport.resume_reading()
 
 
 async def _stop_accepting(server: asyncio.Server) -> None:

@@ -42,8 +42,10 @@ class Session:
         return self._new_spotter()
 
     def spare_s(self) -> float:
-        """Of audio that can wait. None of it if a converter may be holding some back already."""
-        return self._spotter.wanted_samples / RATE_HZ if self.listening and not self._convert else 0
+        """The time before a word can come. The newest chunk may be as old as it is long."""
+        if not self._chunk_samples or self._convert:  # which may be holding audio back
+            return 0
+        return (self._spotter.wanted_samples - self._chunk_samples) / RATE_HZ
 
     def answer(self, event: Event) -> list[Event]:
         if AudioChunk.is_type(event.type):
@@ -73,7 +75,7 @@ class Session:
     def _start_stream(self) -> None:
         self._layout = _PLAIN
         self._convert: Converter | None = None
-        self._rest = b""
+        self._rest, self._chunk_samples = b"", 0
         self._timestamp_ms: int | None = None
         self._detected = False
 
@@ -85,11 +87,13 @@ class Session:
         self._timestamp_ms = chunk.timestamp
         data = self._rest + chunk.audio
         samples = np.frombuffer(data, "<i2", len(data) // (2 * chunk.channels) * chunk.channels)
-        self._rest = data[samples.nbytes :]
+        self._rest, self._chunk_samples = data[samples.nbytes :], len(samples)
         if self._convert is None:
-            return self._report(self._spotter.feed(samples))
-        frames = samples.reshape(-1, chunk.channels) / np.float32(INT16_SCALE)
-        return self._report(self._spotter.feed(self._convert(frames)))
+            found = self._spotter.feed(samples)
+        else:
+            frames = samples.reshape(-1, chunk.channels) / np.float32(INT16_SCALE)
+            found = self._spotter.feed(self._convert(frames))
+        return self._report(found) if found else []
 
     def _drain(self) -> list[Detection]:
         """The words in the audio that the converter has held back."""

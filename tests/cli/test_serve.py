@@ -1,4 +1,5 @@
 import asyncio
+import io
 import re
 import signal
 import socket
@@ -8,6 +9,8 @@ from contextlib import ExitStack, contextmanager, suppress
 import numpy as np
 import pytest
 import soxr
+from hypothesis import given
+from hypothesis import strategies as st
 from rigs.learned import learned_model
 from rigs.microphones import as_int16
 from rigs.network import LAN, HomeNetwork
@@ -17,13 +20,14 @@ from support import KWS, RATE_HZ, assert_refused, run_kws, say, spaced
 from wyoming.audio import AudioChunk, AudioStart, AudioStop
 from wyoming.client import AsyncTcpClient
 from wyoming.error import Error
-from wyoming.event import read_event
+from wyoming.event import read_event, write_event
 from wyoming.info import Describe, Info
 from wyoming.ping import Ping
 from wyoming.wake import Detect, Detection
 
 from kws import Listener, Spotter
 from kws.model import load_window
+from kws.server.framing import EventParser
 
 
 @contextmanager
@@ -153,6 +157,20 @@ def test_a_live_client_whose_audio_is_read_in_batches_loses_none_of_it(port):
     assert asyncio.run(live(stream(speech()))) == ask(port, *stream(speech()))
 
 
+@given(st.lists(st.integers(0, 1000), max_size=30).map(sorted))
+def test_events_are_parsed_as_wyoming_does_however_they_arrive(cuts):
+    sent = io.BytesIO()
+    for event in (*stream(np.full(40, 10 / 32768), ["ça va"], clock_ms=5), AudioStop().event()):
+        write_event(event, sent)
+    sent.write(b'{"type": "x", "data": {"a": 1, "b": 2}, "data_length": 8}\n{"b": 3}' * 2)
+    sent.write(b'{"type": "y", "data": {"a": 1}, "data_length": null, "payload_length": -1}\n')
+    sent.seek(0)
+    parser, pieces = EventParser(), np.split(np.frombuffer(sent.getvalue(), np.uint8), cuts)
+    parsed = [event for piece in pieces for event in parser.feed(piece.tobytes())]
+    assert len(parsed) == 7
+    assert parsed == [*iter(lambda: read_event(sent), None)]
+
+
 def refusal(port, message=b""):
     with socket.create_connection(("127.0.0.1", port), PATIENCE_S) as client:
         client.sendall(message)
@@ -168,6 +186,9 @@ def refusal(port, message=b""):
         (b'{"type": "audio-chunk", "data": {"rate": 1, "width": 2, "channels": 1}}', "1 Hz"),
         (b'{"type": "audio-chunk", "data": {"rate": 16000, "width": 3, "channels": 1}}', "16-bit"),
         (b'{"type": "audio-chunk"}', "not a valid"),
+        pytest.param(b" " * 65_535 + b"{}", "not a valid", id="a long header"),
+        (b'{"type": "ping", "data_length": 2}\n[]', "not a valid"),
+        (b'{"type": "ping", "payload_length": "1"}', "not a valid"),
         (b"[]", "not a valid"),
         (b"GET / HTTP/1.1", "not a valid"),
     ],
