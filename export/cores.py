@@ -10,11 +10,11 @@ from kws.phones.network import BLOCK_FRAMES, STRIDE
 
 _CYCLES_PER_INSTRUCTION = 1.5  # allows for loads, branches and flash
 _WINDOWS_PER_S = 6.5  # with a command every two seconds
-_OUTPUTS_PER_SEARCHED_PHONE = 24  # which cost as much, in a frame
+_OUTPUTS_PER_SEARCHED_PHONE = 24  # a frame of one phone's search costs as much as these
 
 
 class Core(NamedTuple):
-    """Its instructions."""
+    """The instructions that it takes."""
 
     per_mac: float
     per_output: float  # of a layer
@@ -24,9 +24,9 @@ class Core(NamedTuple):
 CORES = {
     "cortex-m0plus": Core(4.1, 165, 580),
     "cortex-m3": Core(1.75, 67, 68),
-    "cortex-m4": Core(0.9, 52, 67),
-    "cortex-m7": Core(1.0, 52, 67),
-    "cortex-m33": Core(1.0, 52, 67),
+    "cortex-m4": Core(0.85, 49, 67),
+    "cortex-m7": Core(0.9, 49, 67),
+    "cortex-m33": Core(0.9, 49, 67),
     "cortex-m55": Core(0.06, 38, 66),
     "rv32imc": Core(2.5, 75, 106),
 }

@@ -33,6 +33,7 @@ _STREAMING_KERNELS = {"DEPTHWISE_CONV_2D": 5, "CONCATENATION": 6, "STRIDED_SLICE
 _LAYER = struct.Struct("<2I16s16s16s6H6ii2I")
 _TENSOR = struct.Struct("<I2HIb3x")
 _SCRATCH_PER_WORD = 6
+_LEAST_SHIFT = 2
 
 # Work is counted in MACs, which take about an instruction each on a Cortex-M4.
 _WORK_PER_STEP = 100_000
@@ -132,6 +133,7 @@ def _layer(packer: Packer, operator: Operator, arena: Arena, nudge: int) -> byte
             work_per_output += _WORK_PER_POOLED_VALUE * math.prod(sliding.size)
         case "ADD":
             other, scales = _place(operator.inputs[1], arena), sum_scales(operator)
+            _require_coarse(operator, [fixed_point(scales[2])])
         case "SOFTMAX":
             scales[0] = min(source.scale * 2**26, 2**31 - 1)
     pairs = _WORK_PER_STEP // (2 * work_per_output * result.shape[-1])
@@ -154,6 +156,10 @@ def _require(operator: Operator, holds: bool, feature: str) -> None:
         raise KwsError(f"the C runtime has no {operator.name} with {feature}: use --target tflm")
 
 
+def _require_coarse(operator: Operator, scales: list[tuple[int, int]]) -> None:
+    _require(operator, all(shift >= _LEAST_SHIFT for _, shift in scales), "so fine an output scale")
+
+
 def _place(tensor: QuantizedTensor, arena: Arena, flat: bool = False) -> bytes:
     """A kws_tensor_t."""
     shape = (1, 1, tensor.size) if flat else (1, 1, *tensor.shape)[-3:]
@@ -165,7 +171,7 @@ def _filters(packer: Packer, operator: Operator, nudge: int) -> _Filters:
     count = len(weights)
     padded = np.pad(weights, ((0, count % 2), (0, -weights.shape[1] % 4)))
     depth = padded.shape[1]
-    _require(operator, all(shift >= 2 for _, shift in scales), "so fine an output scale")
+    _require_coarse(operator, scales)
     _require(operator, depth < 2**16, "so deep a filter")
     _require(operator, np.abs(biases).max() + depth * 128**2 < 2**31, "so large a bias")
 

@@ -263,6 +263,14 @@ def test_the_kernels_build_as_they_do_for_debugging(board, option, tmp_path):
         assert firmware.listen([words()[:16_000]]).detections
 
 
+def test_the_smlad_kernel_leaves_the_compiler_enough_registers(tmp_path):
+    export(job_of(eager()), "c", tmp_path)
+    for level in ("-O0", "-Og", "-O1", "-Os", "-O2", "-O3"):
+        for reserved in ((), ("-fno-omit-frame-pointer", "-ffixed-r9")):
+            compiler = strict("cortex-m4", level, *reserved).compiler
+            subprocess.run([*compiler, "-c", "src/kws_pair_dsp.c"], cwd=tmp_path, check=True)
+
+
 @pytest.mark.parametrize("keywords", [(), "hey toaster"])
 def test_it_needs_nothing_but_memory_functions_and_has_no_variables(keywords, tmp_path):
     export(job_of(load_window("tiny"), keywords=keywords), "c", tmp_path)

@@ -20,7 +20,7 @@ void kws_add(const kws_layer_t *layer, const kws_slice_t *slice)
     for (uint32_t i = slice->first * layer->output.channels; i < end; i++) {
         const int32_t x = scaled((a[i] - own.input.zero_point) * headroom, own.input_scale);
         const int32_t y = scaled((b[i] - own.other.zero_point) * headroom, own.other_scale);
-        out[i] = kws_saturate(scaled(x + y, own.output_scale) + own.output.zero_point);
+        out[i] = kws_requantize(x + y, own.output_scale, KWS_NUDGE, own.output.zero_point);
     }
 }
 

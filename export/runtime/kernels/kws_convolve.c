@@ -45,9 +45,10 @@ void kws_convolve(const kws_layer_t *layer, const kws_slice_t *slice)
     const uint32_t depth = layer->input.channels * layer->sliding.height * layer->sliding.width;
     const uint32_t words = (depth + 3) / 4, channels = layer->output.channels;
     int8_t *const output = slice->arena + layer->output.offset;
+    uint32_t *const patches = slice->scratch + 4 * words;
     kws_pair_t pair = {
         .words = words,
-        .room = slice->scratch + 2 * words,
+        .room = slice->scratch,
         .filters = kws_at(slice->spec, layer->filters),
         .weights = kws_at(slice->spec, layer->weights),
         .channels = channels,
@@ -56,8 +57,8 @@ void kws_convolve(const kws_layer_t *layer, const kws_slice_t *slice)
     };
     for (uint32_t a = slice->first; a < slice->end; a += 2) {
         const uint32_t b = a + 1 < slice->end ? a + 1 : a; /* an odd one out is done twice */
-        pair.a = gather(layer, slice->arena, a, slice->scratch);
-        pair.b = gather(layer, slice->arena, b, slice->scratch + words);
+        pair.a = gather(layer, slice->arena, a, patches);
+        pair.b = gather(layer, slice->arena, b, patches + words);
         pair.out_a = output + a * channels;
         pair.out_b = output + b * channels;
         kws_filter_pair(&pair);

@@ -20,11 +20,17 @@ KWS_INLINE int32_t kws_shift_down(int32_t x, int32_t shift)
 
 KWS_INLINE int8_t kws_saturate(int32_t x)
 {
+    return (int8_t)(x < INT8_MIN ? INT8_MIN : x > INT8_MAX ? INT8_MAX : x);
+}
+
+/* x / 2, rounded down. Compilers seldom find that Arm has one instruction for it. */
+KWS_INLINE int8_t kws_saturate_half(int32_t x)
+{
 #if defined(__GNUC__) && defined(__ARM_FEATURE_SAT) && !defined(__aarch64__)
-    __asm__("ssat %0, #8, %0" : "+r"(x));
+    __asm__("ssat %0, #8, %0, asr #1" : "+r"(x));
     return (int8_t)x;
 #else
-    return (int8_t)(x < INT8_MIN ? INT8_MIN : x > INT8_MAX ? INT8_MAX : x);
+    return kws_saturate(x >> 1);
 #endif
 }
 

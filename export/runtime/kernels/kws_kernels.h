@@ -8,7 +8,7 @@
 #include "kws_blob.h"
 #include "kws_fixed.h"
 
-/* For each word of the deepest filter: two patches as bytes, and again as 16-bit values. */
+/* For each word of the deepest filter: two patches as 16-bit values, and again as bytes. */
 #define KWS_SCRATCH_PER_WORD 6
 
 typedef struct {
@@ -54,7 +54,7 @@ typedef struct {
     kws_tensor_t input, other, output; /* `other` is the second term of a sum */
     kws_sliding_t sliding;
     kws_scale_t input_scale, other_scale, output_scale;
-    int32_t nudge;    /* 0 or 2^30, away from zero: see kws_requantize */
+    int32_t nudge;    /* 0 or KWS_NUDGE, away from zero: see kws_requantize */
     uint32_t filters; /* the offset of kws_filter_t[filters], padded to an even count */
     uint32_t weights; /* the offset of int8_t[filters / 2][depth / 4][2][4], padded with zeros */
 } kws_layer_t;
@@ -84,15 +84,18 @@ kws_kernel_t kws_convolve, kws_add, kws_average_pool, kws_max_pool, kws_softmax;
 kws_kernel_t kws_depthwise, kws_copy;
 #endif
 
-/* For a shift of 2 or more. With a nudge of 2^30, this is TFLite's two roundings,
+#define KWS_NUDGE (INT32_C(1) << 30)
+#define KWS_LEAST_SHIFT 2
+
+/* For a shift of at least KWS_LEAST_SHIFT. With KWS_NUDGE, this is TFLite's two roundings,
  * kws_shift_down(kws_multiply(sum, multiplier), shift), in one product. With none, it
  * rounds once, as the phone network needs. */
 KWS_INLINE int8_t kws_requantize(int32_t sum, kws_scale_t scale, int32_t nudge, int32_t zero_point)
 {
     const int32_t sign = sum >> 31;
     const int64_t wide = (int64_t)sum * scale.multiplier + ((nudge ^ sign) - sign);
-    const int32_t halves = (int32_t)(wide >> 32) >> (scale.shift - 2);
-    return kws_saturate((halves + (2 * zero_point + 1)) >> 1);
+    const int32_t halves = (int32_t)(wide >> 32) >> (scale.shift - KWS_LEAST_SHIFT);
+    return kws_saturate_half(halves + (2 * zero_point + 1));
 }
 
 /* The part of a filter or a pool that lies on the input. */

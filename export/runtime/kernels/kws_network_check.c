@@ -49,7 +49,7 @@ static bool sliding_is_valid(const kws_layer_t *layer)
 static inline bool filters_are_valid(kws_bytes_t section, const kws_layer_t *layer, uint32_t count,
                                      uint32_t depth)
 {
-    if ((layer->nudge != 0 && layer->nudge != INT32_C(1) << 30) ||
+    if ((layer->nudge != 0 && layer->nudge != KWS_NUDGE) ||
         !kws_holds(section, layer->filters, count, sizeof(kws_filter_t)) ||
         !kws_holds(section, layer->weights, count, depth)) {
         return false;
@@ -58,7 +58,7 @@ static inline bool filters_are_valid(kws_bytes_t section, const kws_layer_t *lay
     const int32_t most_bias = INT32_MAX - (int32_t)depth * LARGEST_PRODUCT;
     for (uint32_t i = 0; i < count; i++) {
         if (filters[i].bias < -most_bias || filters[i].bias > most_bias) return false;
-        if (!scale_is_valid(filters[i].scale, 2, 31)) return false;
+        if (!scale_is_valid(filters[i].scale, KWS_LEAST_SHIFT, 31)) return false;
     }
     return true;
 }
@@ -84,7 +84,7 @@ static bool kernel_is_valid(kws_bytes_t section, const kws_layer_t *layer)
         return input_is_valid(section.data, &layer->other, out) && size_of(in) == size_of(out) &&
                size_of(&layer->other) == size_of(out) && scale_is_valid(layer->input_scale, 0, 31) &&
                scale_is_valid(layer->other_scale, 0, 31) &&
-               scale_is_valid(layer->output_scale, 0, 31);
+               scale_is_valid(layer->output_scale, KWS_LEAST_SHIFT, 31);
     case KWS_KERNEL_SOFTMAX:
         return in->channels == size_of(out) && in->channels <= MOST_SOFTMAX_INPUTS &&
                scale_is_valid(layer->input_scale, -31, 0);

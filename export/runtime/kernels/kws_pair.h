@@ -24,7 +24,7 @@ typedef struct {
     const uint32_t *a, *b; /* the patches, four values to a word */
     int8_t *out_a, *out_b;
     uint32_t words;
-    uint32_t *room; /* for four times as many */
+    uint32_t *room; /* for four times as many; two words beyond it may be read */
     const kws_filter_t *filters;
     const int8_t *weights;
     uint32_t channels;

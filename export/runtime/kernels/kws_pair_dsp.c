@@ -4,35 +4,39 @@
 
 #ifdef KWS_PAIR_DSP
 
-#define FOUR_PRODUCTS(rotation)                  \
-    "ldrd %[a], %[b], [%[wide]], #8\n"           \
-    "sxtb16 %[pair], %[f]" rotation "\n"         \
-    "smlad %[fa], %[pair], %[a], %[fa]\n"        \
-    "smlad %[fb], %[pair], %[b], %[fb]\n"        \
-    "sxtb16 %[pair], %[g]" rotation "\n"         \
-    "smlad %[ga], %[pair], %[a], %[ga]\n"        \
-    "smlad %[gb], %[pair], %[b], %[gb]\n"
-#define ONE_WORD "ldrd %[f], %[g], [%[weights]], #8\n" FOUR_PRODUCTS("") FOUR_PRODUCTS(", ror #8")
+#define TWO_PRODUCTS(filter, rotation, pair, a, b)            \
+    "sxtb16 " pair ", %[" filter "]" rotation "\n"            \
+    "smlad %[" filter "a], " pair ", " a ", %[" filter "a]\n" \
+    "smlad %[" filter "b], " pair ", " b ", %[" filter "b]\n"
 
-/* Sixteen MACs in fifteen instructions. That takes twelve registers, and a compiler would spill. */
-KWS_INLINE kws_tile_t accumulate(kws_tile_t t, const int8_t *weights, const kws_pair_t *patches)
+/* Sixteen MACs in fourteen instructions. Each word's LDM also loads the first half of the next. It
+ * needs registers in order, and GCC cannot always spare four low ones. */
+#define ONE_WORD                                       \
+    "ldrd %[f], %[g], [%[weights]], #8\n"              \
+    TWO_PRODUCTS("f", "", "r8", "r12", "lr")           \
+    TWO_PRODUCTS("g", "", "r8", "r12", "lr")           \
+    "ldmia %[wide]!, {r8, r10, r12, lr}\n"             \
+    TWO_PRODUCTS("f", ", ror #8", "%[f]", "r8", "r10") \
+    TWO_PRODUCTS("g", ", ror #8", "%[g]", "r8", "r10")
+#define BYTES_PER_WORD (14 * 4) /* of that code */
+
+/* This takes twelve registers, and a compiler would spill. The first pass jumps into the loop. */
+KWS_INLINE kws_tile_t accumulate(kws_tile_t t, const int8_t *weights, const kws_pair_t *pair)
 {
-    const uint32_t *wide = patches->room;
-    uint32_t words = patches->words, f, g, a, b, pair;
-    __asm__("lsrs %[words], %[words], #1\n"
-            "bcc 1f\n" ONE_WORD
-            "1: lsrs %[words], %[words], #1\n"
-            "bcc 2f\n" ONE_WORD ONE_WORD
-            "2: beq 4f\n"
-            "3:\n" ONE_WORD ONE_WORD ONE_WORD ONE_WORD
-            "subs %[words], %[words], #1\n"
-            "bne 3b\n"
-            "4:"
+    const uint32_t *wide = pair->room;
+    const uintptr_t end = (uintptr_t)(wide + 4 * pair->words + 2);
+    uint32_t f = (0 - pair->words) % 8 * BYTES_PER_WORD, g;
+    __asm__("ldrd r12, lr, [%[wide]], #8\n"
+            "add pc, %[f]\n"
+            "nop\n"
+            "1:\n" ONE_WORD ONE_WORD ONE_WORD ONE_WORD ONE_WORD ONE_WORD ONE_WORD ONE_WORD
+            "ldr %[f], %[end]\n"
+            "cmp %[wide], %[f]\n"
+            "bne 1b"
             : [fa] "+r"(t.fa), [fb] "+r"(t.fb), [ga] "+r"(t.ga), [gb] "+r"(t.gb),
-              [weights] "+r"(weights), [wide] "+r"(wide), [words] "+r"(words),
-              [f] "=r"(f), [g] "=r"(g), [a] "=r"(a), [b] "=r"(b), [pair] "=r"(pair)
-            :
-            : "cc", "memory");
+              [weights] "+r"(weights), [wide] "+r"(wide), [f] "+r"(f), [g] "=&r"(g)
+            : [end] "m"(end)
+            : "r8", "r10", "r12", "lr", "cc", "memory");
     return t;
 }
 

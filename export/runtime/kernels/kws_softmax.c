@@ -5,6 +5,13 @@
 
 #define SUM_INTEGER_BITS 12
 
+/* One copy, where kws_multiply would be inlined a dozen times. */
+KWS_COLD
+static int32_t times(int32_t a, int32_t b)
+{
+    return kws_multiply(a, b);
+}
+
 /* Q26 x <= 0 to Q31 exp(x): a Taylor series around -1/8, times a factor per whole quarter. */
 static int32_t exponential(int32_t x)
 {
@@ -15,12 +22,12 @@ static int32_t exponential(int32_t x)
     if (x == 0) return INT32_MAX;
 
     const int32_t fraction = (x & (quarter - 1)) - quarter;
-    const int32_t d = fraction * 32 + (INT32_C(1) << 28), d2 = kws_multiply(d, d);
-    const int32_t d3_and_d4 = kws_multiply(d2, d) + kws_shift_down(kws_multiply(d2, d2), 2);
-    const int32_t series = d + kws_shift_down(kws_multiply(d3_and_d4, third) + d2, 1);
-    int32_t result = exp_of_centre + kws_multiply(exp_of_centre, series);
+    const int32_t d = fraction * 32 + (INT32_C(1) << 28), d2 = times(d, d);
+    const int32_t d3_and_d4 = times(d2, d) + kws_shift_down(times(d2, d2), 2);
+    const int32_t series = d + kws_shift_down(times(d3_and_d4, third) + d2, 1);
+    int32_t result = exp_of_centre + times(exp_of_centre, series);
     for (int bit = 0; bit < 7; bit++) {
-        if ((fraction - x) & (quarter << bit)) result = kws_multiply(result, factors[bit]);
+        if ((fraction - x) & (quarter << bit)) result = times(result, factors[bit]);
     }
     return result;
 }
@@ -29,8 +36,8 @@ static int32_t exponential(int32_t x)
 static int32_t reciprocal(uint32_t x)
 {
     const int32_t half = (int32_t)(x / 2), one = INT32_C(1) << 29;
-    int32_t guess = 1515870810 + kws_multiply(half, -1010580540); /* 48/17 - 32/17 half */
-    for (int i = 0; i < 3; i++) guess += 4 * kws_multiply(guess, one - kws_multiply(half, guess));
+    int32_t guess = 1515870810 + times(half, -1010580540); /* 48/17 - 32/17 half */
+    for (int i = 0; i < 3; i++) guess += 4 * times(guess, one - times(half, guess));
     return guess < 2 * one ? 2 * guess : INT32_MAX;
 }
 
@@ -38,7 +45,7 @@ static int32_t reciprocal(uint32_t x)
 static int32_t weight_of(int32_t below_best, kws_scale_t scale)
 {
     if (below_best > (INT32_C(31) << 26) >> -scale.shift) return 0;
-    return exponential(kws_multiply(-(below_best << -scale.shift), scale.multiplier));
+    return exponential(times(-(below_best << -scale.shift), scale.multiplier));
 }
 
 KWS_COLD
@@ -62,7 +69,7 @@ void kws_softmax(const kws_layer_t *layer, const kws_slice_t *slice)
     const int32_t inverse = reciprocal(sum);
     for (uint32_t i = 0; i < count; i++) {
         const int32_t weight = weight_of(best - logits[i], layer->input_scale);
-        const int32_t share = kws_multiply(inverse, weight);
+        const int32_t share = times(inverse, weight);
         scores[i] = kws_saturate((shift < 32 ? kws_shift_down(share, shift) : 0) - 128);
     }
 }

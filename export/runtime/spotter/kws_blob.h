@@ -25,7 +25,7 @@ extern "C" {
  * with -Os, which Arduino uses. A value that is settled is in a register at that point, which keeps
  * the compiler from regrouping a loop until it runs out of them. */
 #ifdef __GNUC__
-#define KWS_COLD __attribute__((cold))
+#define KWS_COLD __attribute__((cold, noinline))
 #define KWS_INLINE static inline __attribute__((always_inline))
 #define KWS_SETTLE(value) __asm__ volatile("" : "+r"(value))
 #else

@@ -14,6 +14,7 @@ void kws_features_place(kws_features_t *f, const kws_frontend_spec_t *spec,
     f->ring = kws_take(memory, f->ring_frames * spec->bands);
 }
 
+KWS_COLD
 void kws_features_reset(kws_features_t *f)
 {
     memset(f->samples, 0, f->spec->frame_samples * sizeof *f->samples);
@@ -29,7 +30,11 @@ static void end_frame(kws_features_t *f)
     if (++f->next_row == f->ring_frames) f->next_row = 0;
     f->frames++;
     f->filled = spec->frame_samples - spec->step_samples;
-    memmove(f->samples, f->samples + spec->step_samples, f->filled * sizeof *f->samples);
+    /* A step at a time, since memmove would be linked for this alone. */
+    for (uint32_t at = 0, step = spec->step_samples; at < f->filled; at += step) {
+        const uint32_t count = f->filled - at < step ? f->filled - at : step;
+        memcpy(f->samples + at, f->samples + at + step, count * sizeof *f->samples);
+    }
 }
 
 size_t kws_features_feed(kws_features_t *f, const int16_t *samples, size_t count)
@@ -43,6 +48,7 @@ size_t kws_features_feed(kws_features_t *f, const int16_t *samples, size_t count
 }
 
 /* Holding the last value is silence to the front end, with no click from a DC offset. */
+KWS_COLD
 void kws_features_pad(kws_features_t *f)
 {
     const uint32_t length = f->spec->frame_samples;

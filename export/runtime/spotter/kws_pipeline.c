@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 #include "kws_pipeline.h"
 
+KWS_COLD
 void kws_pipeline_reset(kws_pipeline_t *p)
 {
     kws_features_reset(&p->features);

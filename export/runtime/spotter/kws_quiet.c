@@ -14,6 +14,7 @@ static int32_t sum_of_cell(const int8_t *first, uint32_t bands)
 }
 
 /* No two cells in a row rise far above the mean of their bands. */
+KWS_COLD
 bool kws_is_quiet(const kws_quiet_spec_t *spec, const int8_t *window, uint32_t frames,
                   uint32_t bands, int8_t peak)
 {

@@ -3,8 +3,7 @@
 #ifndef KWS_QUIET_H
 #define KWS_QUIET_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "kws_blob.h"
 
 #ifdef __cplusplus
 extern "C" {
