@@ -13,6 +13,7 @@ from collections.abc import Callable, Mapping
 from kws.arrays import Features
 from kws.backends import Network
 from kws.detectors.background import BackgroundSpeech
+from kws.detectors.base import RESTING
 from kws.detectors.prominence import FULL_PROMINENCE, LEAD_TICKS, prominence
 from kws.detectors.quiet import is_quiet
 from kws.detectors.smoother import Candidate, Smoother
@@ -85,10 +86,13 @@ class WindowDetector:
         self.due_frame = self._grid.next_hop(0) * self._grid.tick_frames
 
     def step(self, stream: FeatureStream) -> list[Sighting]:
+        if not self._words:
+            self.due_frame = RESTING
+            return []
         tick = self.due_frame // self._grid.tick_frames
         if not self._gap_known:
             self._first_frame, self._gap_known = self._gap_frame(stream), True
-        candidates = self._candidates(stream, tick) if self._words else []
+        candidates = self._candidates(stream, tick)
         self._last_tick, self._in_run = tick, bool(candidates)
         next_tick = tick + 1 if candidates or self._armed else self._grid.next_hop(tick)
         self.due_frame = next_tick * self._grid.tick_frames
