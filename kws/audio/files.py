@@ -15,6 +15,7 @@ from kws.audio.decode import BLOCK_SAMPLES, WAV_FORMATS, reading, to_mono
 from kws.audio.parts import Part
 from kws.audio.pipe import decode_pipe
 from kws.errors import KwsError
+from kws.extras import install_advice
 from kws.frontend import RATE_HZ
 from kws.native_stderr import native_stderr_hidden
 from kws.samples import full_scale
@@ -113,7 +114,7 @@ def _decode_media(
     except ModuleNotFoundError:
         raise KwsError(
             f"it is damaged, or is not WAV, FLAC, Ogg, Opus or MP3 ({refusal.error_string[:-1]}): "
-            "for M4A, AAC and WebM, in the kws checkout, pip install '.[media]'"
+            f"for M4A, AAC and WebM, {install_advice('media')}"
         ) from refusal
     part.seek(0)
     blocks = media.decode(part, channel)
