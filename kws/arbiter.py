@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from kws.events import Detection, Sighting
+from kws.frontend import in_samples
 from kws.vocabulary import label_words
 
 WAIT_S = 0.6  # after a word's end, by when the other detectors have decided on it
@@ -15,7 +16,7 @@ _REMEMBERED = 8
 class _Claim(NamedTuple):
     detector: int
     sighting: Sighting
-    due: float
+    due: int  # a sample
 
     @property
     def label(self) -> str:
@@ -24,7 +25,8 @@ class _Claim(NamedTuple):
     def rivals(self, other: "_Claim") -> bool:
         """A detector has already chosen between its own words."""
         one, two = self.sighting, other.sighting
-        return self.detector != other.detector and one.start < two.end and two.start < one.end
+        overlap_s = min(one.end - two.start, two.end - one.start)
+        return self.detector != other.detector and in_samples(overlap_s) > 0
 
     def contains(self, other: "_Claim") -> bool:
         return _words_after(other.label, self.label) is not None
@@ -80,7 +82,8 @@ class Arbiter:
 
     def release(self, now: float, everything: bool = False) -> list[Sighting]:
         """The words that are decided at `now`, in order. One that is due frees those before it."""
-        due = [at for at, claim in enumerate(self._held, 1) if everything or claim.due <= now]
+        sample = in_samples(now)
+        due = [at for at, claim in enumerate(self._held, 1) if everything or claim.due <= sample]
         count = max(due, default=0)
         decided, self._held = self._held[:count], self._held[count:]
         self._reported += decided
@@ -89,7 +92,7 @@ class Arbiter:
             for _, one, _ in decided
         ]
 
-    def _due(self, detector: int, sighting: Sighting) -> float:
+    def _due(self, detector: int, sighting: Sighting) -> int:
         label = sighting.detection.label
         stronger = [
             other
@@ -101,7 +104,7 @@ class Arbiter:
         if not stronger:
             return 0
         words = max(_words_after(label, other) or 0 for other in stronger)
-        return sighting.end + WAIT_S + WAIT_S_PER_WORD * words
+        return in_samples(sighting.end + WAIT_S + WAIT_S_PER_WORD * words)
 
 
 def _words_after(part: str, phrase: str) -> int | None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 
 from kws.errors import KwsError
 from kws.events import ArmingChange, Detection
+from kws.frontend import RATE_HZ
 
 DEFAULT_WAKE_S = 5.0
 
@@ -30,7 +31,7 @@ class Arming:
             self._change(True, detection.time)
 
     def expire(self, now: float) -> None:
-        if now >= self._until:
+        if now >= self._until - 0.5 / RATE_HZ:  # to the nearest sample
             self.disarm(now)
 
     def disarm(self, now: float) -> None:

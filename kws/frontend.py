@@ -30,6 +30,11 @@ _BLOCK_FRAMES = 128  # stays in cache
 _GROUP_BANDS = 8
 
 
+def in_samples(seconds: float) -> int:
+    """Times are compared so, as in C: sums of seconds round one way or the other as they grow."""
+    return round(seconds * RATE_HZ)
+
+
 @dataclass(frozen=True, eq=False)
 class FrontEnd:
     """A periodic Hann window, a power spectrum, mel filters, and int8 decibels."""

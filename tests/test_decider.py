@@ -22,7 +22,7 @@ class Stub:
         self.start = start
 
 
-def run(script, wake=(), off=(), detectors=None):
+def run(script, wake=(), off=(), detectors=None, first_tick=0):
     """`script` has, by tenth of a second, a detector and the word that ended 0.3 s before."""
     detectors = detectors or [Stub(MODEL), Stub(TYPED)]
     words, arming, events = Vocabulary(MODEL + TYPED, wake), Arming(wake), []
@@ -31,7 +31,7 @@ def run(script, wake=(), off=(), detectors=None):
     arming.observers.append(lambda change: events.append((change.armed, change.time)))
     decider = Decider(detectors, words, arming)
     for tick in range(200):
-        now, sightings = tick / 10, []
+        now, sightings = (first_tick + tick) / 10, []
         if tick in script:
             index, label, *eased = script[tick]
             start = now - 0.3 - 0.4 * len(label.split())
@@ -79,6 +79,14 @@ def test_commands_count_only_while_armed_and_extend_the_time():
     ]
     assert model.tunings == [{}, dict.fromkeys(MODEL, Tuning(armed=True)), {}]
     assert model.start == pytest.approx(2.7)
+
+
+def test_events_come_at_the_same_steps_however_long_it_has_run():
+    def ticks(first):
+        events = run({10: (1, "hey"), 20: (0, "on")}, wake=["hey"], first_tick=first)
+        return tuple((what, round(10 * time) - first) for what, time in events)
+
+    assert {ticks(first) for first in [*range(0, 700, 7), 6_048_000]} == {ticks(0)}
 
 
 def test_a_wake_word_that_is_off_does_not_arm():

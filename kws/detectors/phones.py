@@ -9,7 +9,7 @@ from kws.arrays import Floats
 from kws.detectors.base import RESTING
 from kws.events import Detection, Sighting
 from kws.feature_stream import FeatureStream
-from kws.frontend import RATE_HZ
+from kws.frontend import RATE_HZ, in_samples
 from kws.phones.keywords import Keyword
 from kws.phones.network import BLOCK_FRAMES, STRIDE, PhoneModel, PhoneStream
 from kws.phones.search import LONGEST_WAIT_FRAMES, KeywordSearch, Match
@@ -74,7 +74,7 @@ class PhoneDetector:
 
     def listen_from(self, start: float, sample: int) -> None:
         self._forget()
-        self._first_frame = math.ceil((start + LAG_S) / self._frame_s)
+        self._first_frame = math.ceil(in_samples(start + LAG_S) / in_samples(self._frame_s))
         self._blocks = CATCH_UP_BLOCKS
         self.due_frame = (sample // (BLOCK_FRAMES * self.frontend.step_samples) + 1) * BLOCK_FRAMES
 
