@@ -3,12 +3,13 @@
 import math
 from collections import deque
 from collections.abc import Mapping, Sequence
+from copy import copy
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from kws.arrays import Floats
+from kws.arrays import Floats, Indices
 from kws.phones.inventory import Pronunciation
 from kws.phones.keywords import Keyword
 from kws.phones.templates import Template
@@ -24,6 +25,7 @@ RIVAL_WAIT_FRAMES, MOST_RIVAL_WAIT_FRAMES = 2, 8
 LONGEST_WAIT_FRAMES = 30
 MOST_ALIGNED = 12  # in a frame, which bounds the work however many keywords there are
 SCORE_SCALE = 0.25  # of the cost per phone
+_ECHO_GAP_FRAMES = 12  # with no path passing, after which aligning is quicker than catching up
 
 
 class Match(NamedTuple):
@@ -57,6 +59,7 @@ class KeywordSearch:
             for template in keyword.templates
         ]
         self._trellis = Trellis([(one.pronunciation, one.filter) for _, one, _ in self._chains])
+        self._unspent = copy(self._trellis)  # begins again where each match ends
         self._keywords = keywords
         self._usual_limits = np.array([at for one in keywords for at in one.limits(0)], np.float32)
         self.tune({keyword.label: leniency for keyword in keywords})
@@ -78,8 +81,8 @@ class KeywordSearch:
         self._trellis.reset()
         self._history: deque[Floats] = deque()  # blocks of costs, from frame `_oldest` on
         self._oldest = 0
-        self._frames = self._spent = 0  # so far; those that reported matches have used up
-        self._best: Match | None = None
+        self._frames = 0  # so far
+        self._spend(0)
 
     def frames_to_match(self) -> int:
         """`push` can report nothing until it has had at least this many more."""
@@ -103,6 +106,7 @@ class KeywordSearch:
                 excess = totals[frame, passing] - self._usual_limits[passing]
                 ranked = passing[np.argsort(excess, kind="stable")][:MOST_ALIGNED]
                 end = first + frame + 1
+                ranked = self._without_echoes(ranked, recent, end)
                 matches = (self._match(chain, recent, end) for chain in ranked.tolist())
                 if match := next(filter(None, matches), None):
                     found += self._offer(match)
@@ -112,8 +116,23 @@ class KeywordSearch:
         if self._best is None or frames < self._best.due:
             return []
         match = self._best
-        self._best, self._spent = None, match.end
+        self._spend(match.end)
         return [match] if match.passed else []
+
+    def _spend(self, frames: int) -> None:
+        """No later match may use them."""
+        self._best: Match | None = None
+        self._spent = self._unspent_frames = frames
+        self._unspent.reset()
+
+    def _without_echoes(self, chains: Indices, recent: Floats, end: int) -> Indices:
+        """A spent match's paths go on passing for seconds. `_match` would refuse them, slowly."""
+        if end - self._unspent_frames > _ECHO_GAP_FRAMES:
+            return chains
+        for costs in recent[self._unspent_frames - self._oldest : end - self._oldest, None]:
+            totals = self._unspent.advance(costs).in_phone[-1]
+        self._unspent_frames = end
+        return chains.compress(totals[self._unspent.ends[chains]] <= self._limits[chains])
 
     def _offer(self, match: Match) -> list[Match]:
         """Of matches that overlap, only the best is reported."""

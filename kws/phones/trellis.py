@@ -5,9 +5,11 @@ filter charges. The constants were chosen on validation speech. Stored threshold
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kws.arrays import Floats, Indices
 from kws.phones.inventory import (
@@ -96,8 +98,8 @@ class _Workspace:
 
     def __init__(self, frames: int, biases: Floats) -> None:
         self.frames, self._arguments = frames, (frames, biases)
-        self.biases = np.tile(biases, (frames, 1))
-        self.emitted, self.filtered = np.empty((2, frames, len(biases)), np.float32)
+        self.emitted, self.filtered, self.biases = np.empty((3, frames, len(biases)), np.float32)
+        self.biases[:] = biases
         self.blanks = np.empty(frames, np.float32)
         both = np.zeros((2, frames + 1, len(biases)), np.float32)
         self.first, self.last = both[:, 0], both[:, -1]
@@ -143,12 +145,6 @@ class Trellis:
         )
         self._weights = [(part, weights[part].T.copy()) for part in parts]
         self._workspace: _Workspace | None = None
-        self._chain_of = np.cumsum(~phones) - 1
-        # To a chain's end, from a phone and from the blanks after it. The last ones lead nowhere.
-        phones_left = self.ends[self._chain_of] - np.arange(len(columns))
-        self._frames_left = np.array(
-            [np.maximum(phones_left, 1), np.where(phones_left, phones_left, NEVER)]
-        )
         self.reset()
 
     def reset(self) -> None:
@@ -157,7 +153,7 @@ class Trellis:
 
     def by_state(self, limits: Floats) -> Floats:
         """From a limit for each chain."""
-        return np.tile(limits[self._chain_of], (2, 1))
+        return np.tile(self._spread(limits), (2, 1))
 
     def frames_to_end(self, limits: Floats) -> int:
         """The fewest in which a path can end within limits `by_state`, whatever the frames hold.
@@ -165,6 +161,15 @@ class Trellis:
         A path's cost never falls, and each phone takes a frame.
         """
         return min(self._frames_left[self._latest <= limits].tolist(), default=NEVER)
+
+    @cached_property
+    def _frames_left(self) -> Indices:
+        """To a chain's end, from a phone and from the blanks after it. The last lead nowhere."""
+        phones_left = self._spread(self.ends) - np.arange(len(self._columns))
+        return np.array([np.maximum(phones_left, 1), np.where(phones_left, phones_left, NEVER)])
+
+    def _spread(self, by_chain: NDArray[Any]) -> NDArray[Any]:
+        return by_chain.repeat(np.diff(self.ends, prepend=-1))
 
     def advance(self, costs: Floats) -> Paths:
         """The result is overwritten by the next call."""

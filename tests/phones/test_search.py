@@ -142,6 +142,13 @@ def test_no_match_comes_sooner_than_was_foreseen(seed, gap, threshold):
     assert matches
 
 
+def test_a_match_that_was_reported_is_not_aligned_again_and_again(monkeypatch):
+    aligned = []
+    monkeypatch.setattr("kws.phones.search.align", lambda *x: aligned.append(x) or align(*x))
+    assert heard(search("hey toaster", threshold=25), said("hey toaster")) == ["hey toaster"]
+    assert len(aligned) < 10
+
+
 def test_in_a_pause_a_keyword_is_as_far_off_as_it_has_phones_that_cannot_be_missed():
     searcher = search("hey toaster", threshold=5)
     searcher.push(said("oh"))
