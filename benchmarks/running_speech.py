@@ -27,7 +27,7 @@ def add_speech_option(parser: argparse.ArgumentParser) -> None:
 def running_speech(folder: Path | None, seconds: int) -> np.ndarray:
     """int16 excerpts from all through the folder, so that every speaker is heard."""
     if folder is None:
-        audio = _synthesized()
+        audio = synthesized(_TEXT.read_text())
     else:
         files = sorted(path for path in folder.rglob("*") if path.suffix in (".wav", ".flac"))
         if not files:
@@ -38,7 +38,7 @@ def running_speech(folder: Path | None, seconds: int) -> np.ndarray:
     return scaled.clip(-INT16_SCALE, INT16_SCALE - 1).astype(np.int16)
 
 
-def _synthesized() -> Floats:
+def synthesized(text: str) -> Floats:
     with tempfile.NamedTemporaryFile(suffix=".wav") as file:
-        subprocess.run(["espeak-ng", "-f", _TEXT, "-w", file.name], check=True)
+        subprocess.run(["espeak-ng", "--stdin", "-w", file.name], input=text, text=True, check=True)
         return read_file(Path(file.name))
