@@ -82,26 +82,27 @@ def _c(job: Job) -> Bundle:
 
 
 def _firmware(job: Job) -> Bundle:
+    """The C, with the clock that each core needs for it."""
     bundle = _c(job)
     return replace(bundle, footprint=replace(bundle.footprint, clocks_mhz=clocks_mhz(job)))
 
 
 def _for_board(job: Job, target: str, board: str, core: str, mhz: int) -> Bundle:
-    """With an example for that board."""
-    bundle = _wrapped(job, _firmware(job), target)
+    """With an example for that board, whose section of the README comes first."""
+    bundle, own = _firmware(job), copied(TEMPLATES / target, job.prefix)
+    opening, sections = bundle.files["README.md"].split(b"\n## ", 1)
+    own["README.md"] = b"%s\n%s\n## %s" % (opening, own["README.md"], sections)
+    bundle = replace(bundle, files=bundle.files | own)
     if (needed := bundle.footprint.clocks_mhz[core]) > mhz:
-        log.warning(
-            "%s may lose audio: this needs about %d MHz of its %d; --model tiny needs least",
-            *(board, needed, mhz),
-        )
+        warning = "%s may lose audio: this needs about %d MHz of its %d; --model tiny needs least"
+        log.warning(warning, board, needed, mhz)
     return bundle
 
 
 def _pico(job: Job) -> Bundle:
-    bundle, name = (
-        _for_board(job, "pico", "a Pico 2", "cortex-m33", 150),
-        "examples/adc/CMakeLists.txt",
-    )
+    """Its example chooses between the RP2040 and the Pico 2."""
+    bundle = _for_board(job, "pico", "a Pico 2", "cortex-m33", 150)
+    name = "examples/adc/CMakeLists.txt"
     mhz = b"%d" % bundle.footprint.clocks_mhz["cortex-m0plus"]
     return replace(bundle, files=bundle.files | {name: bundle.files[name].replace(b"@MHZ@", mhz)})
 

@@ -15,6 +15,7 @@ from kws.export import ctext
 from kws.export.bundle import TEMPLATES, Bundle, Files, copied
 from kws.export.folder import write_folder
 from kws.export.job import Job
+from kws.extras import install_advice
 
 # Without a C library, which Zig would first spend half a minute building.
 _FLAGS = "-target wasm32-freestanding -nostdlib -mbulk-memory -O3 -s -Wl,--no-entry -Isrc"
@@ -22,7 +23,7 @@ _FLAGS = "-target wasm32-freestanding -nostdlib -mbulk-memory -O3 -s -Wl,--no-en
 
 def web_bundle(job: Job, c_bundle: Callable[[Job], Bundle]) -> Bundle:
     if not find_spec("ziglang"):
-        raise KwsError("the web target needs a compiler: in the kws checkout, pip install '.[web]'")
+        raise KwsError(f"the web target needs a compiler: {install_advice('web')}")
     c = c_bundle(replace(job, tunable=True, spare_phones=0))
     about = {
         "words": job.words.labels,

@@ -22,6 +22,7 @@ from support import run_kws, say, spaced
 from kws.calibration.onnx_network import to_onnx
 from kws.errors import KwsError
 from kws.export.known_answers import reference_network
+from kws.export.layers_section import layers_section
 from kws.export.targets import export
 from kws.export.tflm import micro_runtime
 from kws.export.upright import upright
@@ -100,6 +101,21 @@ def test_the_i2s_example_says_when_the_driver_overruns(tmp_path, monkeypatch):
     monkeypatch.setenv("OVERRUN_AT_BLOCK", "30")
     lines = heard_by(tmp_path / "build/main/kws_i2s")
     assert sum(line.startswith("Audio was lost") for line in lines) == 1
+
+
+def test_a_boards_readme_begins_with_that_board(tmp_path):
+    export(job_of(eager()), "arduino", tmp_path)
+    headings = re.findall(r"^## (.*)", (tmp_path / "README.md").read_text(), re.MULTILINE)
+    assert headings[:2] == ["Arduino", "The calls"]
+
+
+def test_the_i2s_example_leaves_the_usb_pins_of_an_esp32_c3_alone(tmp_path):
+    export(job_of(eager()), "esp-idf", tmp_path)
+    options = ["-E", "-dM", "-DCONFIG_IDF_TARGET_ESP32C3", "-Isrc", f"-I{STAND_INS}"]
+    macros = subprocess.check_output(["cc", *options, "examples/i2s/main/main.c"], cwd=tmp_path)
+    pins = {*map(int, re.findall(rb"#define PIN_\w+ (\d+)", macros))}
+    assert len(pins) == 3
+    assert max(pins) <= 10  # 11 to 17 serve the flash, and 18 and 19 USB
 
 
 @pytest.mark.parametrize("target", ["tflite", "tflm", "arduino", "esp-idf", "pico"])
@@ -319,3 +335,15 @@ def test_what_a_target_lacks_is_refused_by_name(target, change, name, tmp_path):
     export(job, "tflite", tmp_path)
     with pytest.raises(KwsError, match=name):
         to_onnx(job.windows[0].tflite)
+
+
+@pytest.mark.parametrize("name", ["CONV_2D", "ADD"])
+def test_a_scale_that_the_c_cannot_round_to_is_refused(name):
+    def refine(network):
+        graph, code = network.subgraphs[0], getattr(schema.BuiltinOperator, name)
+        codes = [network.operatorCodes[one.opcodeIndex].builtinCode for one in graph.operators]
+        quantization = graph.tensors[graph.operators[codes.index(code)].outputs[0]].quantization
+        quantization.scale = quantization.scale / 2**20
+
+    with pytest.raises(KwsError, match=f"{name} with so fine an output scale"):
+        layers_section(Graph.read(edited(refine).tflite))

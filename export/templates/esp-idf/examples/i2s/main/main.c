@@ -8,7 +8,11 @@
 
 #define PIN_CLOCK 4
 #define PIN_WORD_SELECT 5
+#ifdef CONFIG_IDF_TARGET_ESP32C3
+#define PIN_DATA 6 /* its pins 18 and 19 are the USB port */
+#else
 #define PIN_DATA 18
+#endif
 #define DMA_BLOCKS 10 /* of 20 ms each */
 
 /* Static, since the main task's stack is small. */
