@@ -8,7 +8,7 @@ engines.py NAME AUDIO [CLOCK]   for each line "START END" on stdin, feeds those 
 
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -27,6 +27,19 @@ TYPED = (
     "open the garage",
     "good morning",
 )
+_ACTIONS = ("open", "close", "lock", "check", "clean", "warm up", "light up", "show me", "dim")
+_ROOMS = "kitchen bedroom hallway office garden basement balcony bathroom attic library"
+HUNDRED = (*TYPED, *(f"{action} the {room}" for action in _ACTIONS for room in _ROOMS.split()))
+# `Spotter`'s arguments, which are also options of `kws listen`.
+LINEUPS: dict[str, dict[str, Any]] = {
+    "kws": {},
+    "kws, hop 0.1": {"hop": 0.1},
+    "kws, tiny": {"model": "tiny"},
+    "kws, 1 typed keyword": {"keywords": TYPED[:1]},
+    "kws, 10 typed keywords": {"keywords": TYPED},
+    "kws, 100 typed keywords": {"keywords": HUNDRED},
+    "kws, typed wake word": {"model": "default", "wake": TYPED[0]},
+}
 
 
 class Engine(NamedTuple):
@@ -35,12 +48,10 @@ class Engine(NamedTuple):
     chunk_samples: int = 1280
 
 
-def spotter(
-    model: str | None = None, hop: float | None = None, keywords: Sequence[str] = (), **feeding: Any
-) -> Engine:
+def spotter(lineup: str = "kws", **feeding: Any) -> Engine:
     import kws
 
-    return Engine(kws.Spotter(model, keywords=keywords, hop=hop).feed, **feeding)
+    return Engine(kws.Spotter(**LINEUPS[lineup]).feed, **feeding)
 
 
 def micro_wakeword(word: str = "okay_nabu") -> Engine:
@@ -128,18 +139,36 @@ def as_floats(chunk: Any) -> Any:
 
 
 ENGINES: dict[str, Callable[[], Engine]] = {
-    "kws": spotter,
-    "kws, hop 0.1": partial(spotter, hop=0.1),
-    "kws, tiny": partial(spotter, "tiny"),
-    "kws, 1 typed keyword": partial(spotter, keywords=TYPED[:1]),
-    "kws, 10 typed keywords": partial(spotter, keywords=TYPED),
+    **{name: partial(spotter, name) for name in LINEUPS},
     "kws, 10 ms chunks": partial(spotter, chunk_samples=160),
     "kws, 10 ms float chunks": partial(spotter, prepare=as_floats, chunk_samples=160),
     "pymicro-wakeword": micro_wakeword,
     "openwakeword": open_wakeword,
     "pocketsphinx": partial(pocket_sphinx, {TYPED[0]: 1e-20}, {}),
+    "pocketsphinx, 10 phrases": partial(pocket_sphinx, dict.fromkeys(TYPED, 1e-20), {}),
     "librosa and Keras": naive,
 }
+# Each is the cost of the first over that of the second.
+RATIOS = [
+    ("pymicro-wakeword", "kws"),
+    ("pymicro-wakeword", "kws, hop 0.1"),
+    ("pymicro-wakeword", "kws, 10 typed keywords"),
+    ("pocketsphinx, 10 phrases", "kws, 10 typed keywords"),
+    ("kws, 100 typed keywords", "kws, 1 typed keyword"),
+    ("kws, typed wake word", "kws, 1 typed keyword"),
+]
+
+
+def ratio_rows(*columns: dict[str, float]) -> list[list[str]]:
+    """Those of RATIOS whose engines are in the first column of costs."""
+    return [
+        [
+            f"{over} / {under}",
+            *(f"{cost[over] / cost[under]:.2f}" if over in cost else "" for cost in columns),
+        ]
+        for over, under in RATIOS
+        if over in columns[0] and under in columns[0]
+    ]
 
 
 def listen(engine: Engine) -> None:

@@ -18,7 +18,7 @@ from statistics import median
 
 import numpy as np
 import soundfile
-from engines import ENGINES, TYPED
+from engines import ENGINES, LINEUPS, ratio_rows
 from environments import python_for
 from peers_chart import draw_comparison
 from running_speech import add_speech_option, running_speech
@@ -34,14 +34,8 @@ sys.path.append(str(ROOT / "tests"))
 from rigs.microphones import PulseMicrophone  # noqa: E402
 
 PEER, NAIVE, BARE = "pymicro-wakeword", "librosa and Keras", "bare LiteRT script"
-LISTEN_OPTIONS = {
-    "kws": [],
-    "kws, hop 0.1": ["--hop=0.1"],
-    "kws, tiny": ["--model=tiny"],
-    "kws, 1 typed keyword": [f"--keyword={TYPED[0]}"],
-    "kws, 10 typed keywords": [f"--keyword={text}" for text in TYPED],
-}
-LISTENERS = (*LISTEN_OPTIONS, PEER, "openwakeword", "pocketsphinx", NAIVE)
+LISTENERS = (*LINEUPS, PEER, "openwakeword", "pocketsphinx", NAIVE)
+ON_A_FILE = ("kws", "kws, 10 typed keywords")
 ROUND_S = 20  # of speech, flat out
 SETTLE_S = 1.0
 
@@ -83,9 +77,12 @@ def engine_command(engine: str) -> list[str | Path]:
 
 
 def listen_command(engine: str) -> list[str | Path]:
-    if engine in LISTEN_OPTIONS:
-        return [python_of(engine), "-m", "kws", "listen", *LISTEN_OPTIONS[engine]]
-    return engine_command(engine)
+    if engine not in LINEUPS:
+        return engine_command(engine)
+    settings = dict(LINEUPS[engine])
+    options = [f"--keyword={text}" for text in settings.pop("keywords", ())]
+    options += [f"--{name}={value}" for name, value in settings.items()]
+    return [python_of(engine), "-m", "kws", "listen", *options]
 
 
 @contextmanager
@@ -200,21 +197,25 @@ def measure_start(microphone: PulseMicrophone, scratch: Path, rounds: int) -> di
     return {name: median(values) for name, values in times_s.items()}
 
 
-def measure_file(speech: np.ndarray, scratch: Path, hours: float) -> tuple[float, float]:
-    """Seconds per hour of audio, and peak memory, of `kws listen --input` on a long WAV file."""
-    path = scratch / "long.wav"
+def measure_files(speech: np.ndarray, scratch: Path, hours: float) -> str:
+    """`kws listen --input` on a long WAV file."""
+    path, rows = scratch / "long.wav", []
     with soundfile.SoundFile(path, "w", RATE_HZ, 1, "PCM_16") as file:
         while (missing := round(hours * 3600 * RATE_HZ) - file.frames) > 0:
             file.write(speech[:missing])
-    command = [*listen_command("kws"), "--input", path]
-    began, memory_mb = time.perf_counter(), 0.0
-    with running(command, dict(os.environ), stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            memory_mb = peak_memory_mb(process.pid) or memory_mb
-            time.sleep(0.02)
-        if process.returncode:
-            raise SystemExit(f"{command} failed")
-    return (time.perf_counter() - began) / hours, memory_mb
+    for engine in ON_A_FILE:
+        command = [*listen_command(engine), "--input", path]
+        began, peaks_mb = time.perf_counter(), []
+        with running(command, dict(os.environ), stdout=subprocess.DEVNULL) as process:
+            while process.poll() is None:
+                peaks_mb += filter(None, [peak_memory_mb(process.pid)])
+                time.sleep(0.02)
+            if process.returncode:
+                raise SystemExit(f"{command} failed")
+        hour_s, early_mb = (time.perf_counter() - began) / hours, peaks_mb[len(peaks_mb) // 10]
+        rows.append([engine, f"{hour_s:.2f} s", f"{early_mb:.1f} MB", f"{peaks_mb[-1]:.1f} MB"])
+    header = ["time for each hour", "peak memory, a tenth of the way", "at the end"]
+    return table([f"on a {hours:g}-hour file", *header], rows)
 
 
 def comparison_table(flat_out: dict[str, float], live: dict[str, Live]) -> str:
@@ -229,12 +230,9 @@ def comparison_table(flat_out: dict[str, float], live: dict[str, Live]) -> str:
     return table(header, rows)
 
 
-def cpu_ratios(flat_out: dict[str, float], live: dict[str, Live]) -> str:
-    return (
-        f"{PEER} takes {flat_out[PEER] / flat_out['kws']:.1f} times the CPU of kws flat out "
-        f"({flat_out[PEER] / flat_out['kws, hop 0.1']:.1f} times at hop 0.1), and "
-        f"{live[PEER].cpu_share / live['kws'].cpu_share:.1f} times on the microphone."
-    )
+def ratio_table(flat_out: dict[str, float], live: dict[str, Live]) -> str:
+    shares = {engine: run.cpu_share for engine, run in live.items()}
+    return table(["ratio of CPU", "flat out", "microphone"], ratio_rows(flat_out, shares))
 
 
 def main() -> None:
@@ -262,25 +260,22 @@ def main() -> None:
         print("on the microphone", file=sys.stderr)
         with PulseMicrophone() as microphone:
             live = measure_listeners(engines, microphone, speech, workload)
+            machine = describe_machine()
+            print(machine, comparison_table(flat_out, live), sep="\n\n")
+            print(f"\n{ratio_table(flat_out, live)}\n", flush=True)
             if args.engines:
-                print(describe_machine(), comparison_table(flat_out, live), sep="\n\n")
                 return
             start_s = measure_start(microphone, scratch, workload.start_rounds)
             bare_mb = measure_memory(bare_command(scratch), microphone)
             opened_mb = measure_memory(bare_command(scratch, OPEN_MICROPHONE), microphone)
         print("on a long file", file=sys.stderr)
-        hour_s, file_memory_mb = measure_file(speech, scratch, workload.file_hours)
+        print(measure_files(speech, scratch, workload.file_hours))
 
-    facts = [
-        cpu_ratios(flat_out, live),
-        f"A {BARE} is ready in {start_s[BARE]:.3f} s and takes {bare_mb:.1f} MB, "
+    print(
+        f"\nA {BARE} is ready in {start_s[BARE]:.3f} s and takes {bare_mb:.1f} MB, "
         f"or {opened_mb:.1f} MB once it opens the microphone. "
-        f"`kws listen` takes {start_s['kws'] / start_s[BARE]:.1f} times as long to be ready.",
-        f"On a {workload.file_hours:g}-hour file, `kws listen` takes {hour_s:.2f} s "
-        f"for each hour of audio, and {file_memory_mb:.1f} MB.",
-    ]
-    machine = describe_machine()
-    print(machine, comparison_table(flat_out, live), *facts, sep="\n\n")
+        f"`kws listen` takes {start_s['kws'] / start_s[BARE]:.1f} times as long to be ready."
+    )
     if not args.quick:
         panels = {
             "CPU, flat out": {engine: flat_out[engine] for engine in live},

@@ -5,8 +5,10 @@ import json
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from emulated_pi import CORES, run_python
+from engines import LINEUPS, ratio_rows
 from environments import MICRO_WAKEWORD
 from running_speech import add_speech_option, running_speech
 
@@ -16,7 +18,7 @@ from kws.bench.tables import table
 HERE = Path(__file__).parent
 PEER = "pymicro-wakeword"
 # At the default hop the work depends on what is said, so it takes more speech to find its mean.
-SPEECH_S = {"kws": 300, "kws, hop 0.1": 20, "kws, tiny": 300, PEER: 20}
+SPEECH_S = dict.fromkeys([*LINEUPS, PEER], 20) | {"kws": 300, "kws, tiny": 300}
 PEER_WINDOW_S = 0.03  # it runs its streaming network on every three frames of 10 ms
 CLOCK_HZ = {"cortex-a53": 1.0e9, "cortex-a72": 1.5e9, "cortex-a76": 2.4e9}  # Zero 2, Pi 4, Pi 5
 WARM_UP_S = 2
@@ -32,6 +34,18 @@ model, audio = load_window(sys.argv[1]), np.fromfile(sys.argv[2], np.int16) / np
 counts = time_windows(model, "litert", model.hop_s, audio, windows=20, clock=executed)
 print(json.dumps({stage: np.median(spans) for stage, spans in counts.items()}))
 """
+COUNT_PHONE_NETWORK = """
+import numpy as np
+from instructions import executed
+from kws.phones.network import BLOCK_FRAMES, PhoneModel, PhoneStream
+
+model = PhoneModel.load()
+network, block = PhoneStream(model, "litert"), np.zeros((BLOCK_FRAMES, model.frontend.bands), "i1")
+network(block)
+began = executed()
+network(block)
+print(executed() - began)
+"""
 
 
 def count_per_second(core: str, engine: str, audio: Path, seconds: int) -> float:
@@ -41,8 +55,8 @@ def count_per_second(core: str, engine: str, audio: Path, seconds: int) -> float
     return int(run_python(core, arguments, requests, [MICRO_WAKEWORD]).split()[-1]) / seconds
 
 
-def count_stages(core: str, model: str, audio: Path) -> dict[str, float]:
-    return json.loads(run_python(core, ["-c", COUNT_STAGES, model, audio], b"", [MICRO_WAKEWORD]))
+def count_with(core: str, script: str, *arguments: str | Path) -> Any:
+    return json.loads(run_python(core, ["-c", script, *arguments], b"", [MICRO_WAKEWORD]))
 
 
 def millions(count: float) -> str:
@@ -66,7 +80,7 @@ def main() -> None:
             for engine, seconds in speech_s.items()
         }
         per_window = {
-            model: [count_stages(core, model, audio) for core in cores]
+            model: [count_with(core, COUNT_STAGES, model, audio) for core in cores]
             for model in ("default", "tiny")
         }
 
@@ -77,15 +91,17 @@ def main() -> None:
         for model, row in per_window.items()
         for stage in STAGES
     ]
+    phones = [millions(count_with(core, COUNT_PHONE_NETWORK)) for core in cores]
+    stages.append(["kws phone network, each 0.2 s", *phones])
     peer = [millions(count * PEER_WINDOW_S) for count in per_second[PEER].values()]
     shares = [
         [engine, *(f"{count / CLOCK_HZ[core]:.2%}" for core, count in row.items())]
         for engine, row in per_second.items()
     ]
-    ratios = [f"{per_second[PEER][core] / per_second['kws'][core]:.1f}" for core in cores]
-    counts.append([f"ratio of {PEER} to kws", *ratios])
+    by_core = [{engine: row[core] for engine, row in per_second.items()} for core in cores]
     tables = [
         table(["instructions per second of audio", *names], counts),
+        table(["ratio of instructions", *names], ratio_rows(*by_core)),
         table(["instructions per window", *names], [*stages, [f"{PEER}, each 30 ms", *peer]]),
         table(["estimated share of a core", *names], shares),
     ]

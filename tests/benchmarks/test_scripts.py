@@ -25,7 +25,15 @@ def test_kws_runs_at_most_a_third_of_the_lightest_peers_instructions(a53):
 
 
 def test_the_printed_ratio_is_that_of_the_counts(a53):
-    assert a53[f"ratio of {PEER} to kws"] == pytest.approx(a53[PEER] / a53["kws"], abs=0.06)
+    assert a53[f"{PEER} / kws"] == pytest.approx(a53[PEER] / a53["kws"], abs=0.06)
+
+
+def test_a_hundred_typed_keywords_cost_at_most_twice_what_one_does(a53):
+    assert a53["kws, 100 typed keywords"] <= 2 * a53["kws, 1 typed keyword"]
+
+
+def test_a_model_that_waits_for_its_wake_word_costs_next_to_nothing(a53):
+    assert a53["kws, typed wake word"] <= 1.01 * a53["kws, 1 typed keyword"]
 
 
 def test_a_smaller_model_and_a_longer_hop_run_fewer_instructions(a53):
