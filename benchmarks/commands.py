@@ -7,10 +7,11 @@ and speech/train. It prints a Markdown table, and needs 5 GB of temporary space.
 import argparse
 import itertools
 import os
+import random
+import shlex
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,31 +19,49 @@ import soundfile
 
 from kws.data import corpus
 from kws.frontend import RATE_HZ
+from kws.phones.lexicon import Lexicon
 
-FEED = """
+PROGRAM = """
 import kws
-spotter = kws.Spotter()
+keywords, wake = open("keywords.txt").read().splitlines(), "hey computer"
+spotter = kws.Spotter{}
+"""
+FEED = """
 for block in kws.stream_file("speech.wav"):
     for start in range(0, len(block), 1280):
         spotter.feed(block[start : start + 1280])
 """
+PROGRAMS = {
+    "Spotter.feed": PROGRAM.format("()") + FEED,
+    "Spotter typed": PROGRAM.format("(keywords=keywords)"),
+    "Spotter.feed typed": PROGRAM.format("(keywords=keywords)") + FEED,
+    "Spotter.feed wake": PROGRAM.format('("default", keywords=keywords, wake=wake)') + FEED,
+}
 FIXED = {
     "--help": "--help",
     "info": "info",
     "export": "export --target c --out c --force",
     "bench": "bench",
 }
+WAKE = "--model default {keywords} --wake 'hey computer'"
 GROWING = {
     "listen": "listen --input speech.wav",
-    "Spotter.feed": None,
+    "listen typed": "listen --input speech.wav {keywords}",
+    "listen wake": f"listen --input speech.wav {WAKE}",
     "firmware": "firmware c --input speech.wav",
     "classify": "classify clips",
     "evaluate": "evaluate clips --speech speech",
+    "evaluate typed": "evaluate takes --speech speech {taken}",
     "compare": "compare clips --models logistic --protocols holdout --folds 1",
     "calibrate": "calibrate default clips --speech speech --out calibrated.kws",
     "train": "train clips --words {words} --speech speech --epochs 1 --max-loss 100 --out new.kws",
     "learn": "learn takes --out learned.kws",
+    "listen learned": "listen --input speech.wav --model learned.kws",
+    "export typed": f"export --target c --out typed --force {WAKE}",
+    "export esphome": f"export --target esphome --out esphome --force {WAKE}",
+    "export web": f"export --target web --out web --force {WAKE}",
 }
+MAKES_INPUT = {"firmware": "export", "listen learned": "learn"}
 
 
 @dataclass(frozen=True)
@@ -52,13 +71,14 @@ class Size:
     words: int  # to train
     learned_words: int
     takes: int  # of each
+    keywords: int  # typed
 
 
-SMALL, LARGE = Size(0.1, 1000, 10, 1, 10), Size(10, 100_000, 35, 35, 100)
+SMALL, LARGE = Size(0.1, 1000, 10, 1, 10, 3), Size(10, 100_000, 35, 35, 100, 200)
 
 
-def lay_out(data: Path, size: Size, folder: Path) -> str:
-    """Returns the words to train. Clips are repeated under other speakers' names to make enough."""
+def lay_out(data: Path, size: Size, folder: Path) -> dict[str, str]:
+    """Returns what GROWING lacks. Clips are repeated under other speakers' names to make enough."""
     (folder / "speech").mkdir(parents=True)
     with soundfile.SoundFile(folder / "speech.wav", "w", RATE_HZ, 1) as speech:
         for _, samples in corpus.readable(
@@ -82,46 +102,61 @@ def lay_out(data: Path, size: Size, folder: Path) -> str:
             for index, path in enumerate(itertools.islice(sources, count)):
                 (folder / name / word).mkdir(parents=True, exist_ok=True)
                 (folder / name / word / f"{index // len(paths)}{path.name}").symlink_to(path)
-    return ",".join(words[: size.words])
+
+    dictionary, draw = [*filter(str.isalpha, Lexicon().words())], random.Random(0)
+    keywords = [" ".join(draw.sample(dictionary, 2)) for _ in range(size.keywords)]
+    (folder / "keywords.txt").write_text("\n".join(keywords))
+    return {
+        "words": ",".join(words[: size.words]),
+        "keywords": shlex.join(f"--keyword={text}" for text in keywords),
+        "taken": shlex.join(f"--keyword={word}" for word in words[: size.learned_words]),
+    }
+
+
+def python_arguments(name: str, blanks: dict[str, str]) -> list[str]:
+    if name in PROGRAMS:
+        return ["-c", PROGRAMS[name]]
+    return ["-m", "kws", *shlex.split((FIXED | GROWING)[name].format(**blanks))]
 
 
 def cost(arguments: list[str], folder: Path) -> list[str]:
     # GNU time starts it, because a child's peak memory would begin at this process's.
-    command = ["time", "-f", "%M", "-o", "peak", sys.executable, *arguments]
-    started = time.monotonic()
+    command = ["time", "-f", "%e %U %S %M", "-o", "peak", sys.executable, *arguments]
     done = subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-    took_s = time.monotonic() - started
     if done.returncode:
-        sys.exit(f"{' '.join(arguments)} failed: {done.stderr.decode()}")
-    peak_mb = int((folder / "peak").read_text()) * 1024 / 1e6
-    return [f"{took_s:.{2 if took_s < 10 else 0}f} s", f"{peak_mb:,.0f} MB"]
+        sys.exit(f"{' '.join(arguments)[:200]} failed: {done.stderr.decode()}")
+    wall_s, user_s, system_s, peak_kib = map(float, (folder / "peak").read_text().split())
+    times = (f"{took:.{2 if took < 10 else 0}f} s" for took in (wall_s, user_s + system_s))
+    return [*times, f"{peak_kib * 1024 / 1e6:,.0f} MB"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("names", nargs="*", help="the commands to run; default: all")
-    args = parser.parse_args()
+    parser.add_argument("--small", action="store_true", help="leave out the large input")
+    args = parser.parse_intermixed_args()
+    known = [*FIXED, *GROWING, *PROGRAMS]
+    if unknown := set(args.names) - set(known):
+        parser.error(f"there is no {unknown.pop()!r}: use {', '.join(known)}")
+    wanted = {*args.names, *map(MAKES_INPUT.get, args.names)} or known
+    sizes = {"small": SMALL} if args.small else {"small": SMALL, "large": LARGE}
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
     def row(*cells: str) -> None:
         print("|", " | ".join(cells), "|", flush=True)
 
-    row("command", "small", "memory", "large", "memory")
-    row("---", *["---:"] * 4)
+    row("command", *(cell for size in sizes for cell in (size, "CPU", "memory")))
+    row("---", *["---:"] * 3 * len(sizes))
     with tempfile.TemporaryDirectory(prefix="kws-") as scratch:
-        folders = [Path(scratch, "small"), Path(scratch, "large")]
-        words = [*map(lay_out, [args.data] * 2, (SMALL, LARGE), folders)]
-        for folder in folders:
-            cost(["-m", "kws", *FIXED["export"].split()], folder)  # for `firmware` to run
-        for name, line in (FIXED | GROWING).items():
-            if args.names and name not in args.names:
-                continue
+        folders = [Path(scratch, name) for name in sizes]
+        blanks = [*map(lay_out, itertools.repeat(args.data), sizes.values(), folders)]
+        for name in filter(wanted.__contains__, known):
             cells = []
-            for folder, chosen in list(zip(folders, words, strict=True))[: 1 + (name in GROWING)]:
-                given = ["-m", "kws", *line.format(words=chosen).split()] if line else ["-c", FEED]
-                cells += cost(given, folder)
-            row(f"`{name}`", *[*cells, "", ""][:4])
+            for folder, filling in zip(folders, blanks, strict=True):
+                repeated = cells and name in FIXED and name not in MAKES_INPUT.values()
+                cells += [""] * 3 if repeated else cost(python_arguments(name, filling), folder)
+            row(f"`{name}`", *cells)
 
 
 if __name__ == "__main__":
