@@ -48,7 +48,7 @@ def test_the_stream_scores_what_a_clip_would():
     candidates = trace_scores(MODEL, [speech()], 0.5).candidates
     assert len(candidates) > 10
     padded = np.pad(speech(), RATE_HZ)
-    for tick, _, scores, _ in candidates:
+    for tick, _, scores, *_ in candidates:
         end = RATE_HZ + tick * 1600
         window = frontend.features(padded[end - MODEL.window_samples : end])
         assert np.abs(network(window)[:-2].astype(int) + 128 - scores).max() <= 2
