@@ -23,7 +23,7 @@ __all__ = [
     "read_file",
     "stream_file",
 ]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # ONNX Runtime uploads usage data unless this is set before it is imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
