@@ -9,7 +9,7 @@ from kws.scores import SCORE_STEPS
 
 DEFAULT_SENSITIVITY = 0.5
 UNCALIBRATED = 0.8  # the threshold of a model that has yet to hear running speech
-_SUREST = 0.985  # label smoothing holds even a clear word near this, so a higher threshold is deaf
+_SUREST = 0.985  # even a clear word may score no more, so a higher threshold is deaf
 _STRICTEST_SHARE = 0.6  # of the way there; any further, and recall on unfamiliar voices collapses
 _MOST_EAGER = 0.45  # any lower adds wrong words, and hardly any right ones
 _ARMED = 0.5  # no threshold is higher while a command is expected

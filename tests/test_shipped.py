@@ -19,14 +19,14 @@ def test_size(name, weight_bytes, macs):
 
 
 DEFAULT_LEAST = {
-    "clip_accuracy": 0.965,
-    "recall": 0.94,
-    "recall_noisy": 0.83,
-    "recall_low_gain": 0.935,
-    "recall_over_talk": 0.5,
+    "clip_accuracy": 0.966,
+    "recall": 0.947,
+    "recall_noisy": 0.845,
+    "recall_low_gain": 0.943,
+    "recall_over_talk": 0.66,
 }
 DEFAULT_MOST = {"false_accepts_per_hour": 2.3, "extras": 0.0055, "median_delay_s": 0.3}
-IN_CONTEXT_LEAST = {"recall_word_attached": 0.28, "recall_after_sentence": 0.62}
+IN_CONTEXT_LEAST = {"recall_word_attached": 0.49, "recall_after_sentence": 0.62}
 OTHER_AUDIO_MOST = {"other_words": 0.015, "sound_events_per_hour": 10}  # one event is 9 an hour
 
 
@@ -35,7 +35,7 @@ OTHER_AUDIO_MOST = {"other_words": 0.015, "sound_events_per_hour": 10}  # one ev
     [
         ("default", 0.5, DEFAULT_LEAST | IN_CONTEXT_LEAST, DEFAULT_MOST | OTHER_AUDIO_MOST),
         ("default", 0.1, DEFAULT_LEAST, DEFAULT_MOST),
-        ("tiny", 0.5, {"clip_accuracy": 0.94, "recall": 0.915}, {"false_accepts_per_hour": 5}),
+        ("tiny", 0.5, {"clip_accuracy": 0.945, "recall": 0.918}, {"false_accepts_per_hour": 5}),
     ],
 )
 def test_scores(data, name, hop, least, most):

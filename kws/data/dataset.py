@@ -20,6 +20,7 @@ from kws.labels import SILENCE, UNKNOWN, normal_word
 from kws.windows import Grid
 
 VERSIONS = 6  # of each recording in the cache: itself, and five at other speeds and in other rooms
+_ENOUGH_CLIP_VERSIONS = 250_000  # a large data set has variety of its own, and gets fewer
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,7 @@ def prepare(
     training = [clip for clip in clips if clip.split == TRAIN]
     if most_per_word:
         training = _thinned(training, most_per_word)
+    versions = min(versions, max(2, _ENOUGH_CLIP_VERSIONS // len(training)))
     validation = [clip for clip in clips if clip.split == VALIDATION]
     background = sources.data / corpus.BACKGROUND
     has_background = background.is_dir() and corpus.audio_files(background)

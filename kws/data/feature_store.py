@@ -8,12 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kws.arrays import Features, Indices, Phones
+from kws.arrays import Features, Indices
 from kws.atomic import replacing
 from kws.frontend import SILENT_FEATURE, power_from_features
 from kws.windows import Grid
-
-PHONE_COUNT, NO_PHONE = 40, -1  # ARPAbet's 39, after silence
 
 
 class Entry(NamedTuple):
@@ -31,7 +29,6 @@ class FeatureStore:
     sources: Indices
     word_starts: Indices
     word_ends: Indices
-    phones: Phones | None = None  # [frames], where the recordings have been aligned
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -52,27 +49,34 @@ class FeatureStore:
         features = np.asarray(np.memmap(features_path, np.int8, "r")).reshape(-1, bands)
         return cls(features, *np.load(index_path).T)
 
+    def entries(self, first_source: int = 0) -> Iterator[Entry]:
+        """To be written into another store, whose sources it continues."""
+        facts = self.sources + first_source, self.word_starts, self.word_ends
+        for start, length, *own in zip(self.starts, self.lengths, *facts, strict=True):
+            yield Entry(self.features[start : start + length], *own)
+
     def originals(self) -> Indices:
         """The entries that are recordings as they were made. Each one's versions follow it."""
         return np.flatnonzero(np.diff(self.sources, prepend=-1))
 
     def gather(self, entries: Indices, frames: Indices) -> Features:
         """[n] entries and [n, t] frames of each to [n, t, bands], silent beyond their ends."""
-        return self.features.take(self._rows(entries, frames), axis=0)
-
-    def gather_phones(self, entries: Indices, frames: Indices) -> Phones:
-        if self.phones is None:
-            return np.full(frames.shape, NO_PHONE, np.int8)
-        return self.phones.take(self._rows(entries, frames))
-
-    def _rows(self, entries: Indices, frames: Indices) -> Indices:
         inside = (frames >= 0) & (frames < self.lengths[entries, None])
-        rows: Indices = (self.starts[entries, None] + frames) * inside
-        return rows
+        return self.features.take((self.starts[entries, None] + frames) * inside, axis=0)
 
     def windows(self, places: Indices, window_frames: int) -> Features:
         """The windows at [n, 2] places, each an entry and a first frame."""
         return self.gather(places[:, 0], places[:, 1:] + np.arange(window_frames))
+
+    def peaks(self) -> Features:
+        """Each entry's highest feature."""
+        spans = zip(self.starts.tolist(), self.lengths.tolist(), strict=True)
+        own = (self.features[start : start + length] for start, length in spans)
+        return np.array([one.max(initial=SILENT_FEATURE) for one in own], np.int8)
+
+    def window_count(self, window_frames: int) -> int:
+        """How many would cover it, end to end."""
+        return -(-int(self.lengths.sum()) // window_frames)
 
     def hop_places(self, grid: Grid, window_frames: int) -> Indices:
         """Every window that the live loop would cut. A shorter recording is one window."""

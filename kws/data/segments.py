@@ -32,12 +32,13 @@ class Segment(NamedTuple):
             first, last, position = int(self.start * total), int(self.stop * total), 0
             held: list[Floats] = []
             for block in stream_file(self.path):
-                held.append(block[max(0, first - position) : max(0, last - position)])
+                part = block[max(0, first - position) : max(0, last - position)]
                 position += len(block)
+                held += [part] if len(part) else []  # an empty view would keep its whole block
                 if sum(map(len, held)) >= _PIECE_SAMPLES:
                     yield np.concatenate(held)
                     held = []
-            if sum(map(len, held)):
+            if held:
                 yield np.concatenate(held)
         except (KwsError, OSError) as error:
             log.warning("skipped: %s", error)

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from kws import __version__
-from kws.data.dataset import VERSIONS, Dataset
+from kws.data.dataset import Dataset
 from kws.frontend import RATE_HZ
 from kws.smoothing import UNCALIBRATED, Smoothing
 from kws.training import networks
@@ -18,7 +18,7 @@ def float_model(
     training: dict[str, object],
 ) -> WindowModel:
     """A model that has yet to be calibrated. It records amounts of data, never file names."""
-    frames = int(dataset.speech.lengths.sum()) / VERSIONS
+    frames = int(dataset.speech.lengths[dataset.speech.originals()].sum())
     data = {
         "clips": dict(Counter(clip.label(dataset.keywords) for clip in dataset.clips)),
         "speech_hours": round(frames * dataset.frontend.step_samples / RATE_HZ / 3600, 1),
@@ -33,4 +33,5 @@ def float_model(
         tflite=b"",
         onnx=b"",
         provenance={"kws_version": __version__, "data": data, "training": training},
+        needs_prominence=len(dataset.speech) > 0,  # it was then taught words with speech attached
     )

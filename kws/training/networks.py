@@ -138,6 +138,12 @@ def unpack_weights(network: KerasModel, packed: bytes) -> None:
         variable.assign(values.reshape(variable.shape))
 
 
+def average_with(network: KerasModel, packed: bytes, share: float) -> None:
+    """Sound only for the weights that it was trained from, and not far from them."""
+    own, other = (np.frombuffer(one, "<f4") for one in (pack_weights(network), packed))
+    unpack_weights(network, (own + share * (other - own)).astype("<f4").tobytes())
+
+
 def float_network(model: WindowModel) -> KerasModel:
     try:
         sizes = [size for layer in model.layers for size in tf.nest.flatten(layer)]

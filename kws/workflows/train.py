@@ -21,6 +21,7 @@ from kws.window_model import WindowModel
 log = logging.getLogger(__name__)
 
 UNKNOWN_HANDICAP = 1.5  # in log-odds
+_FIRST_WEIGHTS_SHARE = 0.25  # an average keeps the recall that training further alone would lose
 
 
 def train(
@@ -51,13 +52,21 @@ def train(
 
 
 def train_on(
-    dataset: Dataset, design: Architecture, schedule: Schedule, targets: Targets, work: Path
+    dataset: Dataset,
+    design: Architecture,
+    schedule: Schedule,
+    targets: Targets,
+    work: Path,
+    first_weights: bytes = b"",
 ) -> WindowModel:
     log.info("learning %s from %d clips", ", ".join(dataset.keywords), len(dataset.clips))
-    checkpoint = work / f"checkpoint-{fingerprint([], dataset.key, design, schedule)}.npz"
-    network, history = fit(design.layers, dataset, schedule, checkpoint)
+    key = fingerprint([], dataset.key, design, schedule, first_weights)
+    checkpoint = work / f"checkpoint-{key}.npz"
+    network, history = fit(design.layers, dataset, schedule, checkpoint, first_weights)
     # `unknown` gets a lead from filling nearly half of every batch.
     networks.favour(network, [dataset.labels.index(UNKNOWN)], -UNKNOWN_HANDICAP)
+    if first_weights:
+        networks.average_with(network, first_weights, _FIRST_WEIGHTS_SHARE)
     model = float_model(network, design.layers, dataset, {**asdict(schedule), "history": history})
     model = quantized(model, dataset, targets.most_loss_points)
     return with_thresholds(

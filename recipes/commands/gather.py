@@ -1,89 +1,74 @@
-"""Everything that training reads, widened by synthesis and alignment. No test split is among it."""
+"""The folders that training reads, widened by synthesis. No test split is among them."""
 
 from collections import Counter
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
-from kws.data.corpus import COMMANDS, TRAIN, audio_files, find_clips, word_folders
-from kws.data.dataset import Sources
+from kws.data.corpus import COMMANDS, audio_files, word_folders
+from kws.data.dataset import VERSIONS, Dataset, Sources, prepare
+from kws.data.segments import Segment
+from kws.phones.lexicon import Lexicon
 from kws.training.architectures import architecture
 from recipes.commands import synthesize
 from recipes.commands.amounts import Amounts
-from recipes.commands.phones import phones_key
+from recipes.commands.near_words import commands_by_sound, is_near
+from recipes.phones.corpus import validation_sets
+from recipes.phones.dataset import Folders, spoken_words
 from recipes.stages import once
 
-ALIGNED_PER_WORD = 300  # these clips bring many voices, but few sounds
 
+def gather(folders: Folders, amounts: Amounts) -> Dataset:
+    """Without running speech to train on, which `widened` adds."""
+    data, more, work = folders.data, folders.more / "train", folders.work / "commands"
 
-def link_tree(source: Path, target: Path) -> None:
-    for path in source.rglob("*.*"):
-        link(path, target / path.relative_to(source))
-
-
-def link(source: Path, target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    target.symlink_to(source.resolve())
-
-
-def read_sentences(data: Path) -> dict[Path, str]:
-    lines = (data / "speech/transcripts.tsv").read_text().lower().splitlines()
-    texts = dict(line.split("\t") for line in lines)
-    return {path: texts[path.stem] for path in audio_files(data / "speech/train")}
-
-
-def synthesized(data: Path, amounts: Amounts, voices: Path, out: Path) -> None:
-    others = sorted(set(word_folders(data / "speech_commands").values()) - set(COMMANDS))
-    synthesize.words(COMMANDS, others, amounts, voices, out / "words")
-    vocabulary = sorted({word for text in read_sentences(data).values() for word in text.split()})
-    synthesize.sentences(vocabulary, amounts, voices, out / "sentences")
-
-
-def aligned(data: Path, made: Path, out: Path) -> None:
-    from recipes.commands.align import align_all, cut_words
-
-    read = align_all(read_sentences(data))
-    cut_words(read, COMMANDS, out / "words")
-    sentences = audio_files(made / "sentences")
-    found = read | align_all({path: path.with_suffix(".txt").read_text() for path in sentences})
-
-    clips = [clip for clip in find_clips(data / "speech_commands") if clip.split == TRAIN]
-    clips += find_clips(made / "words")
-    seen: Counter[str] = Counter()
-    words = {}
-    for index in np.random.default_rng(0).permutation(len(clips)):
-        clip = clips[index]
-        seen[clip.word] += 1
-        if seen[clip.word] <= ALIGNED_PER_WORD:
-            words[clip.path] = clip.word
-    found |= align_all(words, architecture("default").window_samples)
-    phones = {phones_key(path): one.phones for path, one in found.items()}
-    np.savez(out / "phones.npz", allow_pickle=False, **phones)
-
-
-def gather(data: Path, work: Path, amounts: Amounts) -> Sources:
-    made = once(work / "synthesized", partial(synthesized, data, amounts, work / "voices"))
-    cut = once(work / "aligned", partial(aligned, data, made))
+    def synthesized(out: Path) -> None:
+        others = sorted(set(word_folders(data / "speech_commands").values()) - set(COMMANDS))
+        synthesize.words(others, _near_words(folders), amounts, folders.work / "downloads", out)
 
     def words(out: Path) -> None:
-        for root in (data / "speech_commands", made / "words", cut / "words"):
-            link_tree(root, out)
-
-    def speech(out: Path) -> None:
-        for root in (data / "speech/train", made / "sentences"):
-            link_tree(root, out / "train")
-        link_tree(data / "speech/validation", out / "validation")
+        for root in (data / "speech_commands", once(work / "synthesized", synthesized)):
+            _link_tree(root, out)
 
     def noise(out: Path) -> None:
         for path in audio_files(data / "noise/train"):  # names begin with the fold
-            link(path, out / ("validation" if path.name[0] == "4" else "train") / path.name)
+            _link(path, out / ("validation" if path.name[0] == "4" else "train") / path.name)
+        for kind in ("noise", "music"):
+            _link_tree(more / kind, out / "train" / kind)
 
     def rooms(out: Path) -> None:
         from recipes.commands.rooms import simulate_rooms, simulate_test_rooms
 
         simulate_rooms(amounts.training_rooms, (0.2, 0.8), 0, out / "train")
         simulate_test_rooms(amounts.test_rooms, out)
-        link_tree(data / "rooms", out / "train")
+        for root in (data, more):
+            _link_tree(root / "rooms", out / "train")
 
-    return Sources(*(once(work / make.__name__, make) for make in (words, speech, noise, rooms)))
+    made = [once(work / make.__name__, make) for make in (words, noise, rooms)]
+    sources, design = Sources(made[0], None, *made[1:]), architecture("default")
+    dataset = prepare(sources, None, design.frontend(), design.window_frames, work, VERSIONS)
+    held_out = [Segment(path) for _, own in validation_sets(data, folders.more) for path in own]
+    return replace(dataset, validation_speech=held_out)
+
+
+def _near_words(folders: Folders) -> list[str]:
+    """The commonest first."""
+    lexicon = Lexicon()
+    sounds = {
+        word: lexicon.look_up(word)
+        for word, _ in Counter(spoken_words(folders, lexicon)).most_common()
+    }
+    return [
+        word
+        for word, own in sounds.items()
+        if is_near(own[0]) and commands_by_sound().keys().isdisjoint(own)
+    ]
+
+
+def _link_tree(source: Path, target: Path) -> None:
+    for path in source.rglob("*.*"):
+        _link(path, target / path.relative_to(source))
+
+
+def _link(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.symlink_to(source.resolve())

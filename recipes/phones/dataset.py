@@ -41,7 +41,7 @@ class PhoneDataset:
     other_languages: FeatureStore
 
 
-def _spoken_words(folders: Folders, lexicon: Lexicon) -> list[str]:
+def spoken_words(folders: Folders, lexicon: Lexicon) -> list[str]:
     """The running text of the training speech, as far as the dictionary has it."""
     sets = training_sets(folders.data, folders.more, folders.work)
     text = " ".join(text for _, texts in sets for text in texts.values()).lower()
@@ -52,7 +52,7 @@ def _spoken_words(folders: Folders, lexicon: Lexicon) -> list[str]:
 
 def _add_texts(folders: Folders, lexicon: Lexicon, phrase_count: int) -> None:
     def synthesize(out: Path) -> None:
-        synthesize_phrases(_spoken_words(folders, lexicon), phrase_count, out)
+        synthesize_phrases(spoken_words(folders, lexicon), phrase_count, out)
 
     once(folders.work / "synthesized", synthesize)
     (folders.work / "transcripts").mkdir(exist_ok=True)

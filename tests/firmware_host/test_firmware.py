@@ -101,7 +101,7 @@ def test_mistakes_get_one_line(folder):
     assert_refused(firmware("c", "--board", "cortex-m4", env=no_tools), "apt install gcc-arm-none")
 
 
-@pytest.mark.parametrize(("name", "flash_kb", "ram_kb"), [("tiny", 64, 16), ("default", 352, 48)])
+@pytest.mark.parametrize(("name", "flash_kb", "ram_kb"), [("tiny", 64, 16), ("default", 320, 48)])
 def test_shipped_models_fit_their_budgets_on_a_cortex_m4(name, flash_kb, ram_kb, tmp_path):
     footprint = export(job_of(load_window(name)), "c", tmp_path)
     with built(tmp_path, BOARDS["cortex-m4"]) as firmware:

@@ -21,6 +21,8 @@ from kws.model import Model, load_window
 from kws.training import fit, networks
 from kws.training.architectures import ARCHITECTURES
 from kws.training.batches import Batches, Mix
+from kws.training.mining import HardNegatives
+from kws.training.words import _certainties
 from kws.workflows.calibrate import recalibrate
 
 KEYWORDS = ("open", "shut")
@@ -161,6 +163,13 @@ def test_an_interrupted_run_ends_where_an_unbroken_one_does(dataset, tmp_path, m
     assert networks.pack_weights(resumed) == networks.pack_weights(unbroken)
 
 
+def test_an_average_lies_between_two_sets_of_weights():
+    model = load_window("tiny")
+    network, weights = networks.float_network(model), np.frombuffer(model.weights, "<f4")
+    networks.average_with(network, (5 * weights).tobytes(), 0.25)
+    assert np.frombuffer(networks.pack_weights(network), "<f4") == pytest.approx(2 * weights, 1e-5)
+
+
 def test_damaged_float_weights_are_refused():
     with pytest.raises(KwsError, match="damaged"):
         networks.float_network(replace(load_window("tiny"), weights=bytes(8)))
@@ -175,33 +184,33 @@ def test_edited_layers_are_refused(edit):
         networks.float_network(replace(model, layers=[model.layers[0] | edit, *model.layers[1:]]))
 
 
-def with_loudness_as_phones(dataset):
-    def labelled(store):
-        return replace(store, phones=(store.features.max(axis=1) > 0).astype(np.int8))
-
-    return replace(dataset, words=labelled(dataset.words), speech=labelled(dataset.speech))
-
-
-def test_phones_stay_with_their_frames_in_a_batch(dataset):
-    batches = Batches(with_loudness_as_phones(dataset), Mix(noise_chance=0, mask_chance=0))
-    batch = batches.draw(256, np.random.default_rng(0))
-    peaks = batch.features.max(axis=2).astype(int)
-    loud = peaks > peaks.max(axis=1, keepdims=True) - 70
-
-    def agreement(shift):
-        phones = np.roll(batch.phones, shift, axis=1)
-        return np.mean(loud[phones >= 0] == phones[phones >= 0])
-
-    assert agreement(0) > max(0.85, agreement(-1), agreement(1))
+def test_a_keyword_is_surer_with_a_short_word_attached_than_with_a_sentence():
+    """The columns: alone, "stop it", a sentence after it, and speech on both sides."""
+    rooms, spans = np.full((2, 4), 14.0), np.array([[0, 0, 0, 1e3], [0, 8, 1e3, 1e3]])
+    assert _certainties(rooms, spans, 49, 0.82).tolist() == pytest.approx([1, 1, 0.82, 0])
 
 
-def test_phones_change_what_is_learned(dataset):
-    schedule = fit.Schedule(epochs=1, epoch_examples=384, phone_loss=1)
-    plain, phonetic = (
-        networks.pack_weights(fit.fit(ARCHITECTURES["tiny"].layers, given, schedule)[0])
-        for given in (dataset, with_loudness_as_phones(dataset))
+def test_only_a_dataset_with_speech_teaches_attached_words(folder, dataset):
+    plain = prepare(Sources(folder / "words"), KEYWORDS, dataset.frontend, 49, folder / "cache")
+    with_speech, without = (
+        Batches(one, Mix()).draw(512, np.random.default_rng(0)) for one in (dataset, plain)
     )
-    assert plain != phonetic
+    assert without.certainties.min() == 1 > with_speech.certainties.min()
+
+
+def test_mining_keeps_the_windows_that_are_most_like_a_keyword(dataset):
+    def loudness_as_keyword(windows):
+        return np.pad(windows.mean(axis=(1, 2))[:, None], ((0, 0), (0, 2)))
+
+    rng, speech = np.random.default_rng(0), dataset.speech
+    negatives = HardNegatives(
+        lambda count, rng: speech.random_places(count, 49, rng),
+        lambda places: speech.windows(places, 49),
+        100,
+    )
+    negatives.mine(loudness_as_keyword, rng)
+    usual, hard = (speech.windows(negatives.sample(200, share, rng), 49) for share in (0, 1))
+    assert hard.mean(axis=(1, 2)).min() > usual.mean()
 
 
 def test_workers_make_the_same_versions_as_one_process(folder, dataset, monkeypatch):
