@@ -12,7 +12,7 @@ UNCALIBRATED = 0.8  # the threshold of a model that has yet to hear running spee
 _SUREST = 0.985  # even a clear word may score no more, so a higher threshold is deaf
 _STRICTEST_SHARE = 0.6  # of the way there; any further, and recall on unfamiliar voices collapses
 _MOST_EAGER = 0.45  # any lower adds wrong words, and hardly any right ones
-_ARMED = 0.5  # no threshold is higher while a command is expected
+_ARMED = 0.6  # no threshold is higher while a command is expected
 
 
 def decades(sensitivity: float) -> float:
