@@ -60,7 +60,8 @@ def set_thresholds(
         return replace(model.smoothing, thresholds=(UNCALIBRATED,) * len(model.keywords)), {}
     if not hours:
         raise KwsError("--speech has no sound to set thresholds on: give recordings of speech")
-    smoothing = fit_thresholds(model, traces, per_hour)
+    # One real "no" after a pause, heard at each speed, must not make a new model deaf in quiet.
+    smoothing = fit_thresholds(model, traces, per_hour, 0 if again else len(traces))
     if hours * per_hour < _EVENTS_FOR_CONFIDENCE:
         log.warning(
             "%.2f hours of audio is too short to confirm %g false accepts an hour (that takes "
@@ -84,7 +85,10 @@ def _no_looser(fitted: Smoothing, old: Smoothing) -> Smoothing:
     return replace(old, thresholds=thresholds, quiet_threshold=quiet)
 
 
-def fit_thresholds(model: WindowModel, traces: list[ScoreTrace], per_hour: float) -> Smoothing:
+def fit_thresholds(
+    model: WindowModel, traces: list[ScoreTrace], per_hour: float, spare: int = 0
+) -> Smoothing:
+    """The quiet threshold may add `spare` events to the rate."""
     keywords = model.keywords
     allowed = per_hour * sum(trace.samples for trace in traces) / RATE_HZ / 3600
 
@@ -123,13 +127,17 @@ def fit_thresholds(model: WindowModel, traces: list[ScoreTrace], per_hour: float
     if counts(log_odds).sum() > allowed:
         log.warning("even the highest thresholds give more false accepts than asked: train longer")
     smoothing = replace(at(log_odds), log_odds_per_decade=round(slope * math.log(10), 3))
-    return _with_quiet_threshold(keywords, smoothing, traces, per_hour)
+    return _with_quiet_threshold(keywords, smoothing, traces, per_hour, spare)
 
 
 def _with_quiet_threshold(
-    keywords: Sequence[str], strict: Smoothing, traces: list[ScoreTrace], per_hour: float
+    keywords: Sequence[str],
+    strict: Smoothing,
+    traces: list[ScoreTrace],
+    per_hour: float,
+    spare: int,
 ) -> Smoothing:
-    """With the lowest quiet threshold that adds no event to those in `traces`."""
+    """With the lowest quiet threshold that adds at most `spare` events to those in `traces`."""
 
     def at(log_odds: float) -> Smoothing:
         return replace(strict, quiet_threshold=round(1 / (1 + math.exp(-log_odds)), 4))
@@ -139,7 +147,7 @@ def _with_quiet_threshold(
 
     # Speech has too few pauses to show how low is safe, so a stricter rate raises the floor.
     floor = _log_odds(QUIET_THRESHOLD) - strict.log_odds_per_decade * min(0, math.log10(per_hour))
-    allowed = events(strict)
+    allowed = events(strict) + spare
     return at(_least(lambda low: events(at(low)) <= allowed, floor, max(floor, _log_odds(HIGHEST))))
 
 

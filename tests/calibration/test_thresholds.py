@@ -57,3 +57,11 @@ def test_the_quiet_threshold_is_low_only_if_the_false_accepts_were_in_speech():
 
 def test_a_stricter_rate_raises_the_quiet_threshold_too():
     assert fit_thresholds(MODEL, [speech(20, 0, in_speech=True)], 0.1).quiet_threshold > 0.9
+
+
+def test_a_spare_event_keeps_one_real_keyword_from_raising_the_quiet_threshold():
+    talk = speech(20, 0, in_speech=True)
+    said_alone = [Candidate(10**6 + tick, 0, (210, 0)) for tick in range(6)]
+    trace = replace(talk, candidates=talk.candidates + said_alone)
+    strict, spared = (fit_thresholds(MODEL, [trace], 1, spare).quiet_threshold for spare in (0, 1))
+    assert strict > 0.8 > spared
