@@ -47,6 +47,11 @@ def layouts(voice):
 
     sentences = np.resize(say("we went down the road and turned left at the end of it"), len(voice))
     music = np.sin(2 * np.pi * 220 * (1 + time_s * 4 // 1 % 5) * time_s) * (1 - time_s * 4 % 1)
+    # Until a gated microphone first opens, playback cannot be told from a voice. Then it must stop.
+    forecast = say("the weather will remain rather unsettled throughout the weekend")
+    opened = np.arange(len(voice)) > np.argmax(voice != 0)
+    commands = np.resize(np.pad(say("left"), RATE_HZ // 2), len(voice))
+    playback = np.where(opened, commands, np.resize(forecast, len(voice)))
     quiet = voice / 10
     array = [quiet + hiss(1e-4) for _ in range(5)]
     return {
@@ -61,7 +66,7 @@ def layouts(voice):
         "inverted": [voice, -voice],
         "an array that plays speech": [*array, sentences],
         "an array that plays music": [*array, music],
-        "a gated array that plays speech": [*[quiet] * 5, sentences],
+        "a gated array that plays speech": [*[quiet] * 5, playback],
         "an array with a hissing first channel": [hiss(0.2), *array[1:], sentences],
         "only the last channel": [*[0 * voice] * 5, voice],
     }

@@ -102,6 +102,7 @@ def miniature(frontend, window_frames, **settings):
     model = replace(
         model,
         keywords=("hey",),
+        needs_prominence=False,  # its noise never stands out; fuzzing switches the rule on
         frontend=frontend,
         window_frames=window_frames,
         smoothing=smoothing,

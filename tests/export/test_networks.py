@@ -100,7 +100,7 @@ def test_every_key_that_the_readme_names_is_in_the_manifest(stranger):
     keys = re.findall(
         r"`(grid|smoothing)\.(\w+)`", (stranger.folder / "onnx/README.md").read_text()
     )
-    assert len(set(keys)) == 8
+    assert len(set(keys)) == 9
     assert [key for group, key in keys if key not in stranger.manifest[group]] == []
 
 
