@@ -34,16 +34,14 @@ _PRIOR_SLOPE, _PRIOR_EVENTS = 0.7, 5
 _EVENTS_FOR_CONFIDENCE = 3  # the rule of three: no event in 3/r hours shows a rate under r
 
 
-def scan_speech(model: WindowModel, speech: Sequence[Segment]) -> list[ScoreTrace]:
-    """The audio as it is, then at other speeds."""
-
-    def audio(speed: float) -> Iterator[Floats]:
+def scan_speech(model: WindowModel, speech: Sequence[Segment], speed: float = 1) -> ScoreTrace:
+    def audio() -> Iterator[Floats]:
         for segment in speech:
             for piece in filter(np.any, segment.pieces()):  # a muted microphone is no evidence
                 yield piece if speed == 1 else at_speed(piece, speed)
 
     # The shortest hop scores every window, so it finds the short runs that a longer one may miss.
-    return [trace_scores(model, audio(speed), SHORTEST_HOP_S) for speed in _SPEEDS]
+    return trace_scores(model, audio(), SHORTEST_HOP_S)
 
 
 def set_thresholds(
@@ -53,7 +51,7 @@ def set_thresholds(
 
     If the model is being calibrated `again`, only audio that can confirm the rate lowers anything.
     """
-    traces = scan_speech(model, speech)
+    traces = [scan_speech(model, speech, speed) for speed in _SPEEDS]
     hours = traces[0].samples / RATE_HZ / 3600
     if not speech:
         log.warning("no running speech (--speech) to set thresholds on: they are a guess")

@@ -70,9 +70,8 @@ class FeatureStore:
 
     def peaks(self) -> Features:
         """Each entry's highest feature."""
-        spans = zip(self.starts.tolist(), self.lengths.tolist(), strict=True)
-        own = (self.features[start : start + length] for start, length in spans)
-        return np.array([one.max(initial=SILENT_FEATURE) for one in own], np.int8)
+        peaks = [entry.features.max(initial=SILENT_FEATURE) for entry in self.entries()]
+        return np.array(peaks, np.int8)
 
     def window_count(self, window_frames: int) -> int:
         """How many would cover it, end to end."""

@@ -38,6 +38,8 @@ class Segment(NamedTuple):
                 if sum(map(len, held)) >= _PIECE_SAMPLES:
                     yield np.concatenate(held)
                     held = []
+                if position >= last:
+                    break
             if held:
                 yield np.concatenate(held)
         except (KwsError, OSError) as error:
