@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from kws.events import Detection
 
+BLOCK_S = 0.2  # the phone detector's shortest step
+
 
 @dataclass(frozen=True)
 class Agreement:

@@ -16,7 +16,7 @@ from typing import Any
 from unittest import mock
 
 import numpy as np
-from agreement import Agreement
+from agreement import BLOCK_S, Agreement
 
 from kws.arrays import Floats
 from kws.audio.files import read_file
@@ -40,7 +40,6 @@ from kws.windows import Grid, fit_clip
 SHORTEST_SLOT_S = 2  # of a clip in a WordStream
 PACED_S = 30  # of the audio go through kws_listen too
 QUIET_LEVEL = 0.001
-BLOCK_S = 0.2  # the phone detector decides so often
 TEN_KEYWORDS = [
     *("alexa", "computer", "smart mirror", "hey toaster", "good morning", "turn on the lights"),
     *("turn off the lights", "play some music", "set a timer", "what time is it"),

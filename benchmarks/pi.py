@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from agreement import BLOCK_S
 from emulated_pi import CORES, run_python
 from engines import LINEUPS, ratio_rows
 from environments import MICRO_WAKEWORD
@@ -14,11 +15,11 @@ from running_speech import add_speech_option, running_speech
 
 from kws.bench.latency import STAGES
 from kws.bench.tables import table
+from kws.detectors.phones import LONGEST_STEP_BLOCKS
 
 HERE = Path(__file__).parent
 PEER = "pymicro-wakeword"
-# At the default hop the work depends on what is said, so it takes more speech to find its mean.
-SPEECH_S = dict.fromkeys([*LINEUPS, PEER], 20) | {"kws": 300, "kws, tiny": 300}
+SPEECH_S = 300
 PEER_WINDOW_S = 0.03  # it runs its streaming network on every three frames of 10 ms
 CLOCK_HZ = {"cortex-a53": 1.0e9, "cortex-a72": 1.5e9, "cortex-a76": 2.4e9}  # Zero 2, Pi 4, Pi 5
 WARM_UP_S = 2
@@ -35,15 +36,17 @@ counts = time_windows(model, "litert", model.hop_s, audio, windows=20, clock=exe
 print(json.dumps({stage: np.median(spans) for stage, spans in counts.items()}))
 """
 COUNT_PHONE_NETWORK = """
+import sys
 import numpy as np
 from instructions import executed
 from kws.phones.network import BLOCK_FRAMES, PhoneModel, PhoneStream
 
 model = PhoneModel.load()
-network, block = PhoneStream(model, "litert"), np.zeros((BLOCK_FRAMES, model.frontend.bands), "i1")
-network(block)
+network = PhoneStream(model, "litert")
+features = np.zeros((int(sys.argv[1]) * BLOCK_FRAMES, model.frontend.bands), "i1")
+network(features)
 began = executed()
-network(block)
+network(features)
 print(executed() - began)
 """
 
@@ -70,14 +73,14 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="a short, rough run")
     args = parser.parse_args()
     cores = args.cores
-    speech_s = dict.fromkeys(SPEECH_S, 4) if args.quick else SPEECH_S
+    speech_s = 4 if args.quick else SPEECH_S
 
     with tempfile.NamedTemporaryFile() as file:
         audio = Path(file.name)
-        running_speech(args.speech, WARM_UP_S + max(speech_s.values())).tofile(audio)
+        running_speech(args.speech, WARM_UP_S + speech_s).tofile(audio)
         per_second = {
-            engine: {core: count_per_second(core, engine, audio, seconds) for core in cores}
-            for engine, seconds in speech_s.items()
+            engine: {core: count_per_second(core, engine, audio, speech_s) for core in cores}
+            for engine in (*LINEUPS, PEER)
         }
         per_window = {
             model: [count_with(core, COUNT_STAGES, model, audio) for core in cores]
@@ -91,8 +94,9 @@ def main() -> None:
         for model, row in per_window.items()
         for stage in STAGES
     ]
-    phones = [millions(count_with(core, COUNT_PHONE_NETWORK)) for core in cores]
-    stages.append(["kws phone network, each 0.2 s", *phones])
+    for blocks in (1, LONGEST_STEP_BLOCKS):
+        phones = [millions(count_with(core, COUNT_PHONE_NETWORK, str(blocks))) for core in cores]
+        stages.append([f"kws phone network, on {blocks * BLOCK_S:.1f} s", *phones])
     peer = [millions(count * PEER_WINDOW_S) for count in per_second[PEER].values()]
     shares = [
         [engine, *(f"{count / CLOCK_HZ[core]:.2%}" for core, count in row.items())]

@@ -10,11 +10,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from itertools import chain
+from itertools import chain, product
 from pathlib import Path
 from statistics import mean, median
 
 import numpy as np
+from agreement import BLOCK_S, Agreement
 from peer_events import Audio, PocketSphinx, micro_wakeword_hears
 from transcribed import LEAST_PHONES, Phrases, Sentence, Trial, first_hours, read_sentences
 
@@ -56,8 +57,8 @@ say = partial(print, end="\n\n", flush=True)
 
 
 @cache
-def spotter_of(word: str) -> Spotter:
-    return Spotter(keywords=word)
+def spotter_of(word: str, hop: float | None = None) -> Spotter:
+    return Spotter(keywords=word, hop=hop)
 
 
 def kws_hears(word: str, audio: Audio) -> list[Detection]:
@@ -98,6 +99,19 @@ class Scenes:
             delays_s = outcomes[0].caught
             figures[word] = [*recalls, median(delays_s) if delays_s else None, per_hour[word]]
         return figures
+
+    def lateness(self, takes: Takes) -> str:
+        """What long steps cost, against the shortest."""
+        usual, prompt = [], []
+        for (word, clips), make in product(takes.items(), self._streams):
+            audio = list(make(clips))
+            usual.append(kws_hears(word, audio))
+            prompt.append(streams.listen(spotter_of(word, BLOCK_S), audio)[0])
+        events, shares = sum(map(len, prompt)), []
+        for late_s in (0, BLOCK_S, 2 * BLOCK_S, 3 * BLOCK_S):
+            each = (Agreement.of(*pair, late_s) for pair in zip(usual, prompt, strict=True))
+            shares.append(f"{sum(one.shared for one in each) / events:.1%} within {late_s:.1f} s")
+        return f"Of {events} events at a hop of {BLOCK_S} s, the default gives {', '.join(shares)}."
 
 
 def hourly(
@@ -259,6 +273,7 @@ def main() -> None:
         f"Each word has a spotter of its own. False accepts are on {hours_of(speech):.2f} h of "
         "sentences that hold none of the words, played one at a time."
     )
+    say(scenes.lateness(takes))
 
     say("## Inside transcribed sentences")
     say(sentences_table(speech, workload.trials))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import soxr
-from agreement import Agreement
+from agreement import BLOCK_S, Agreement
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
@@ -73,7 +73,7 @@ def row(name, model, keywords, clips, page):
             found, share = hear(page, folder, recording, rate)
             spotter = Spotter(model, keywords=keywords)
             pythons, _ = listen(spotter, [soxr.resample(recording, rate, RATE_HZ)])
-            near = Agreement.of(found, pythons, tolerance_s=0.2)
+            near = Agreement.of(found, pythons, tolerance_s=BLOCK_S)
             cells += [f"{near.shared} of {near.events}"]
         cells += [f"{share:.1%}"]  # at the last rate
     print("|", " | ".join(cells), "|", flush=True)

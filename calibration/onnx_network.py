@@ -41,10 +41,14 @@ def to_onnx(flatbuffer: bytes) -> bytes:
         writer.add(operator)
     for name, tensor in results.items():
         writer.give(tensor, name)
-    inputs, outputs = (
-        [helper.make_tensor_value_info(n, onnx.TensorProto.INT8, t.shape) for n, t in own.items()]
-        for own in (sources, results)
-    )
+    # A stream goes through in runs of any length.
+    streamed = (graph.input, graph.output, graph.outputs[-1]) if graph.states else ()
+
+    def declared(name: str, tensor: QuantizedTensor) -> onnx.ValueInfoProto:
+        shape = (1, None, *tensor.shape[2:]) if tensor in streamed else tensor.shape
+        return helper.make_tensor_value_info(name, onnx.TensorProto.INT8, shape)
+
+    inputs, outputs = ([*itertools.starmap(declared, own.items())] for own in (sources, results))
     model = helper.make_model(
         helper.make_graph(writer.nodes, "kws", inputs, outputs, writer.constants),
         opset_imports=[helper.make_opsetid("", _OPSET)],
@@ -83,14 +87,14 @@ class _Writer:
 
     def _moved(self, operator: Operator) -> str:
         """These keep the scale of their inputs."""
-        source, shape = operator.inputs[0], operator.output.shape
+        source = operator.inputs[0]
         if operator.name == "RESHAPE":
-            return self._reshaped(source, shape)
+            return self._reshaped(source, tuple(operator.inputs[1].values("<i4")))
         if operator.name == "CONCATENATION":
             axis = _TO_CHANNELS_LAST[operator.options.axis]
             return self._node("Concat", *map(self._int8.__getitem__, operator.inputs), axis=axis)
-        starts = operator.inputs[1].values("<i4") % source.shape
-        bounds = (starts, starts + shape, _TO_CHANNELS_LAST)
+        start, end = (one.values("<i4")[1] for one in operator.inputs[1:3])
+        bounds = [start], [end or np.iinfo(np.int64).max], [_TO_CHANNELS_LAST[1]]  # along time
         return self._node("Slice", self._int8[source], *(self._constant(b, "i8") for b in bounds))
 
     def _real_result(self, operator: Operator) -> str:

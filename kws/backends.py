@@ -34,9 +34,15 @@ def _litert(flatbuffer: bytes) -> Callable[[Int8Tensors], Int8Tensors]:
     results = [tensor["index"] for tensor in interpreter.get_output_details()]
     set_tensor, get_tensor = interpreter.set_tensor, interpreter.get_tensor
     in_use = threading.Lock()
+    shape = tuple(interpreter.get_input_details()[0]["shape"].tolist())
 
     def run(inputs: Int8Tensors) -> Int8Tensors:
+        nonlocal shape
         with in_use:
+            if inputs[0].shape != shape:  # the phone network takes any number of blocks
+                interpreter.resize_tensor_input(sources[0][1], inputs[0].shape)
+                interpreter.allocate_tensors()
+                shape = inputs[0].shape
             for position, index in sources:  # a strict zip takes as long as setting a tensor
                 set_tensor(index, inputs[position])
             interpreter.invoke()

@@ -12,7 +12,7 @@ from kws.vocabulary import Tuning, Vocabulary
 class EverySighting:
     """Stands in for a `Decider` where detectors are measured on their own."""
 
-    idle = settled = True
+    idle = True
 
     def prepare(self) -> None:
         pass
@@ -34,11 +34,6 @@ class Decider:
         self._arbiter = Arbiter([detector.labels for detector in detectors])
         self._now = 0.0
         self.idle = True  # until the next sighting, `decide` has nothing to do
-
-    @property
-    def settled(self) -> bool:
-        """Idle, and the detectors are tuned as they will be for the next step."""
-        return self.idle and not self._words.changed
 
     def watch_near_misses(self, observer: Callable[[Detection], None]) -> None:
         self._near_miss_observer = observer
@@ -79,6 +74,9 @@ class Decider:
         if arming.armed != was_armed:
             self._words.changed = True
         self.idle = not (arming.armed or arbiter.holding)
+        if not self.idle and sample is not None:
+            for detector in self._detectors:
+                detector.hurry(sample)
         return [sighting.detection for sighting in wanted]
 
     def reset(self) -> None:

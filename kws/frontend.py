@@ -110,6 +110,8 @@ class BlockEncoder:
         self._hann = frontend._windows[dtype][: frames if frames <= _BLOCK_FRAMES else 1]
         self._power = np.empty((frames, frontend.filters.shape[1]), np.float32)
         self._level = np.empty((frames, frontend.bands), np.float32)
+        # On Arm, numpy compares with an array twice as quickly as with a scalar.
+        self._bounds = [np.full_like(self._level, bound) for bound in (_QUIETEST, _LOUDEST)]
         self._products = [
             (self._power[:, bins], weights, self._level[:, bands])
             for bins, bands, weights in frontend._groups
@@ -123,10 +125,10 @@ class BlockEncoder:
         windowed *= self._hann
         # Unscaled, numpy 2 picks its float64 transform, which takes twice as long.
         power = np.abs(np.fft.rfft(windowed, norm="forward"), self._power)
-        power *= power
+        np.square(power, power)
         for bins, weights, bands in self._products:
             np.matmul(bins, weights, bands)
-        return _round_to_features(self._level)
+        return _round_to_features(self._level, *self._bounds)
 
 
 class Encoders(dict[int, BlockEncoder]):
@@ -143,10 +145,10 @@ class Encoders(dict[int, BlockEncoder]):
         return type(self), (self._frontend, self._dtype)
 
 
-def _round_to_features(level: Floats) -> Features:
+def _round_to_features(level: Floats, quietest: Floats, loudest: Floats) -> Features:
     """From mel power times _FEATURE_GAIN, which is overwritten."""
-    np.maximum(level, _QUIETEST, out=level)  # clip() would first go through Python
-    np.minimum(level, _LOUDEST, out=level)
+    np.maximum(level, quietest, out=level)  # clip() would first go through Python
+    np.minimum(level, loudest, out=level)
     np.log(level, level)
     level *= _STEPS_PER_NEPER
     np.rint(level, level)
@@ -154,7 +156,7 @@ def _round_to_features(level: Floats) -> Features:
 
 
 def features_from_power(power: Floats) -> Features:
-    return _round_to_features(power * np.float32(_FEATURE_GAIN))
+    return _round_to_features(power * np.float32(_FEATURE_GAIN), _QUIETEST, _LOUDEST)
 
 
 def power_from_features(features: Features | Floats) -> Floats:

@@ -40,7 +40,7 @@ class Lineup:
         if self.groups:
             from kws.detectors.phones import PhoneDetector
 
-            detectors += [PhoneDetector(*group, backend) for group in self.groups]
+            detectors += [PhoneDetector(*group, backend, hop_s) for group in self.groups]
         return detectors
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from kws.arrays import Samples
 from kws.decider import Decider, EverySighting
-from kws.detectors.base import Detector, Foresighted
+from kws.detectors.base import Detector
 from kws.events import Detection, Sighting
 from kws.feature_stream import FeatureStream
 from kws.frontend import RATE_HZ
@@ -29,9 +29,6 @@ class Scanner:
             (index, detector, self._stream_for(detector, detectors))
             for index, detector in enumerate(detectors)
         ]
-        self._foresighted = {
-            index: one for index, one in enumerate(detectors) if isinstance(one, Foresighted)
-        }
         self._take = self._streams[0].feed if len(self._streams) == 1 else self._feed_streams
         self.reset()
 
@@ -48,17 +45,6 @@ class Scanner:
     @property
     def fed_samples(self) -> int:
         return self._streams[0].fed_samples
-
-    def samples_to_detection(self) -> int:
-        """Before the first step that may give one. A step costs far less straight after another."""
-        if not (self._foresighted and self._decider.settled):
-            return self.wanted_samples
-        earliest = sys.maxsize
-        for index, detector, stream in self._running:
-            foresighted = self._foresighted.get(index)
-            frame = foresighted.earliest_frame() if foresighted else detector.due_frame
-            earliest = min(earliest, frame * stream.step_samples)
-        return self.wanted_samples + earliest - self._due_sample
 
     def feed(self, samples: Samples) -> list[Detection]:
         # A block of features ends where a detector is due, so chunking cannot change a single bit.

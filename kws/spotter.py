@@ -19,9 +19,9 @@ class Spotter:
     `keywords` are English texts to listen for. With neither, the model is `default`. `only` chooses
     among the models' words. With `wake`, the other words count only for `wake_seconds` after one of
     those, or after a command. `sensitivity` runs from 0 (fewest false accepts) to 1 (fewest
-    misses); in a mapping by word, `"*"` is every other word. `hop` is the time in seconds between a
-    model's windows, 0.1 to 0.5: shorter answers sooner and costs more CPU. Learned and typed
-    keywords have no hop.
+    misses); in a mapping by word, `"*"` is every other word. `hop` is the time in seconds between
+    runs of a network, 0.1 to 0.5: shorter answers sooner and costs more CPU. Without it, learned
+    and typed keywords run theirs when one of them may be complete.
     """
 
     def __init__(
@@ -81,11 +81,6 @@ class Spotter:
     @property
     def wanted_samples(self) -> int:
         """No detection can come until this many more samples are fed: a source may sleep."""
-        return self._scanner.samples_to_detection()
-
-    @property
-    def step_samples(self) -> int:
-        """How many more it takes for the next network to run. At most `wanted_samples`."""
         return self._scanner.wanted_samples
 
     def feed(self, samples: Samples) -> list[Detection]:

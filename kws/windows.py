@@ -13,6 +13,15 @@ DEFAULT_HOP_S = 0.5
 SHORTEST_HOP_S, LONGEST_HOP_S = 0.1, 0.5
 
 
+def checked_hop_samples(hop_s: float) -> int:
+    if not SHORTEST_HOP_S <= hop_s <= LONGEST_HOP_S:
+        raise KwsError(
+            f"a hop of {hop_s:g} s is not supported: use {SHORTEST_HOP_S} to {LONGEST_HOP_S} "
+            "(a longer hop lets words fall between windows)"
+        )
+    return round(hop_s * RATE_HZ)
+
+
 @dataclass(frozen=True)
 class Grid:
     """Windows end on ticks, about 0.1 s apart. The hop says which ticks are always scored."""
@@ -23,13 +32,8 @@ class Grid:
 
     @classmethod
     def of(cls, frontend: FrontEnd, hop_s: float = DEFAULT_HOP_S) -> "Grid":
-        if not SHORTEST_HOP_S <= hop_s <= LONGEST_HOP_S:
-            raise KwsError(
-                f"a hop of {hop_s:g} s is not supported: use {SHORTEST_HOP_S} to {LONGEST_HOP_S} "
-                "(a longer hop lets words fall between windows)"
-            )
         frames = max(1, round(SHORTEST_HOP_S * RATE_HZ / frontend.step_samples))
-        return cls(frames, frames * frontend.step_samples, round(hop_s * RATE_HZ))
+        return cls(frames, frames * frontend.step_samples, checked_hop_samples(hop_s))
 
     def next_hop(self, tick: int) -> int:
         """The first tick after `tick` that begins a new hop."""

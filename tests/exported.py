@@ -18,6 +18,7 @@ from kws.firmware_host.firmware import as_16_bit, built
 from kws.frontend import RATE_HZ, BlockEncoder
 from kws.lineup import line_up
 from kws.model import Model, load_window
+from kws.phones.network import BLOCK_FRAMES
 from kws.spotter import Spotter
 from kws.window_model import WindowModel
 
@@ -72,11 +73,28 @@ def build_without_model(program, folder, job, edit=lambda text: text):
     return folder / "a.out"
 
 
+def block_by_block(flatbuffer):
+    """The C kernels, which take one block of the phone network at a time."""
+    run = c_runtime(flatbuffer)
+
+    def in_blocks(inputs):
+        (features, *state), rows = inputs, []
+        if not state:
+            return run(inputs)
+        for block in np.split(features, features.shape[1] // BLOCK_FRAMES, axis=1):
+            logits, *state, embedding = run([block, *state])
+            rows.append((logits, embedding))
+        logits, embedding = map(np.hstack, zip(*rows, strict=True))
+        return [logits, *state, embedding]
+
+    return in_blocks
+
+
 def spotter_of(job):
     """With the reference kernels."""
     with (
         mock.patch("kws.spotter.line_up", return_value=job.lineup),
-        mock.patch.object(backends, "_litert", c_runtime),
+        mock.patch.object(backends, "_litert", block_by_block),
     ):
         return Spotter(sensitivity=job.sensitivity, wake_seconds=job.wake_seconds, hop=job.hop_s)
 

@@ -18,6 +18,9 @@ class Stub:
     def tune(self, words):
         self.tunings.append(words)
 
+    def hurry(self, sample):
+        pass
+
     def listen_from(self, start, sample):
         self.start = start
 

@@ -33,7 +33,7 @@ _STALL_S = 1.5
 _FIRST_RETRY_S, _LONGEST_RETRY_S = 0.25, 2.0
 _CLOSE_S = 0.25
 # Ctrl-C does not end a wait if another thread receives it. Longer than a spotter lets us sleep.
-_SIGNAL_CHECK_S = 0.7
+_SIGNAL_CHECK_S = 0.9
 
 _stream_list = threading.Lock()  # PortAudio does not guard its own
 

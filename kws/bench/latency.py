@@ -86,7 +86,7 @@ def time_steps(
     spotter.reset()
     position, spans = 0, []
     for _ in range(_WARM_UP_WINDOWS + steps):
-        block = audio[(position + np.arange(spotter.step_samples)) % len(audio)]
+        block = audio[(position + np.arange(spotter.wanted_samples)) % len(audio)]
         began = clock()
         spotter.feed(block)
         spans.append(clock() - began)

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Mapping
-from typing import Protocol, runtime_checkable
+from typing import Protocol
 
 from kws.events import Detection, Sighting
 from kws.feature_stream import FeatureStream
@@ -48,16 +48,11 @@ class Detector(Protocol):
         The scan has reached `sample`, and `due_frame` may move to any frame after that.
         """
 
+    def hurry(self, sample: int) -> None:
+        """A decision waits for its next step. `due_frame` may move to any frame after `sample`."""
+
     def watch_near_misses(self, observer: Callable[[Detection], None]) -> None:
         """From now on, also show `observer` what lower thresholds would detect."""
 
     def reset(self) -> None:
         """Start again at frame zero."""
-
-
-@runtime_checkable
-class Foresighted(Protocol):
-    """A detector that can rule out a sighting in its next steps, so that their audio may wait."""
-
-    def earliest_frame(self) -> int:
-        """Of the first step that may sight a word: `due_frame`, or a later one."""

@@ -1,9 +1,11 @@
-"""A detector that runs the phone network over the stream, and searches its output for keywords."""
+"""A detector that runs the phone network over the stream, and searches its output for keywords.
+
+One long run costs far less than several short ones, so it is next due when a keyword may be
+complete. That decides when a word is reported, never whether: every frame is searched.
+"""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-
-import numpy as np
 
 from kws.arrays import Floats
 from kws.detectors.base import RESTING
@@ -16,11 +18,12 @@ from kws.phones.search import LONGEST_WAIT_FRAMES, KeywordSearch, Match
 from kws.phones.trellis import FrameCosts
 from kws.smoothing import DEFAULT_SENSITIVITY, decades
 from kws.vocabulary import Tuning
+from kws.windows import checked_hop_samples
 
 _NEAR_MISS_DECADES = 1.0
 ARMED_NATS_PER_PHONE = 0.5  # of leniency for a command; a short word would match any sound
 CATCH_UP_BLOCKS = 10  # the time to a wake word's event, and the network's memory before that
-FORESEEN_BLOCKS = 3  # at most, so that a change of sensitivity is soon felt
+LONGEST_STEP_BLOCKS = 4  # a Cortex-A53 multiplies four rows at a time, and a block has five
 LAG_S = 0.1  # from a sound to the frame of logits that names it
 LAST_PHONE_S = 0.1  # a phone is named as it begins, and a word's last one is drawn out
 # The network answers up to a block late, and the search may wait for a longer keyword.
@@ -42,9 +45,13 @@ class PhoneDetector:
         model: PhoneModel,
         keywords: Sequence[Keyword],
         backend: str = "litert",
-        sensitivity: float = DEFAULT_SENSITIVITY,
+        hop_s: float | None = None,
     ) -> None:
         self.frontend = model.frontend
+        self._block_samples = BLOCK_FRAMES * model.frontend.step_samples
+        self._longest_step_blocks = LONGEST_STEP_BLOCKS
+        if hop_s is not None:
+            self._longest_step_blocks = max(1, checked_hop_samples(hop_s) // self._block_samples)
         self.labels = tuple(keyword.label for keyword in keywords)
         self.tail_samples = TAIL_FRAMES * model.frontend.step_samples
         self._keywords, self._network = keywords, PhoneStream(model, backend)
@@ -53,7 +60,7 @@ class PhoneDetector:
         self._armed_nats = armed_nats(keywords)
         self._search = KeywordSearch(keywords)
         self._near_misses: tuple[KeywordSearch, Callable[[Detection], None]] | None = None
-        self.tune(dict.fromkeys(self.labels, Tuning(sensitivity)))
+        self.tune(dict.fromkeys(self.labels, Tuning(DEFAULT_SENSITIVITY)))
         self.reset()
 
     def watch_near_misses(self, observer: Callable[[Detection], None]) -> None:
@@ -75,30 +82,36 @@ class PhoneDetector:
     def listen_from(self, start: float, sample: int) -> None:
         self._forget()
         self._first_frame = math.ceil(in_samples(start + LAG_S) / in_samples(self._frame_s))
-        self._blocks = CATCH_UP_BLOCKS
-        self.due_frame = (sample // (BLOCK_FRAMES * self.frontend.step_samples) + 1) * BLOCK_FRAMES
+        self.due_frame = self._next_block(sample)
+        self._run_frame, self._catching_up = self.due_frame - self.history_frames, True
+
+    def hurry(self, sample: int) -> None:
+        if self.due_frame != RESTING:
+            self.due_frame = min(self.due_frame, self._next_block(sample))
 
     def reset(self) -> None:
         self._forget()
         self._first_frame = 0  # of logits, at which the search began
-        self._blocks = 1  # that the next step runs
+        self._run_frame, self._catching_up = 0, False  # where the network's next run begins
         self.due_frame = BLOCK_FRAMES
-
-    def earliest_frame(self) -> int:
-        blocks = math.ceil(self._search.frames_to_match() * STRIDE / BLOCK_FRAMES)
-        return self.due_frame + (min(blocks, FORESEEN_BLOCKS) - 1) * BLOCK_FRAMES
 
     def step(self, stream: FeatureStream) -> list[Sighting]:
         if not self._words:
             self.due_frame = RESTING
             return []
-        self.due_frame += BLOCK_FRAMES
         costs, time = self._new_costs(stream), stream.position / RATE_HZ
         if self._near_misses:
             search, observer = self._near_misses
-            for match in search.push(costs):
-                observer(Detection(match.label, time, match.score))
-        return [self._sighting(match, time) for match in self._search.push(costs)]
+            for match in search.push(costs):  # this search does not bring the step forward
+                due_s = (self._first_frame + match.due) * self._frame_s
+                observer(Detection(match.label, min(due_s, time), match.score))
+        matches = self._search.push(costs)
+        blocks = math.ceil(self._search.frames_to_match() * STRIDE / BLOCK_FRAMES)
+        self.due_frame += min(blocks, self._longest_step_blocks) * BLOCK_FRAMES
+        return [self._sighting(match, time) for match in matches]
+
+    def _next_block(self, sample: int) -> int:
+        return (sample // self._block_samples + 1) * BLOCK_FRAMES
 
     def _forget(self) -> None:
         self._network.reset()
@@ -108,13 +121,14 @@ class PhoneDetector:
             self._near_misses[0].reset()
 
     def _new_costs(self, stream: FeatureStream) -> Floats:
-        if self._blocks == 1:
-            return self._costs(self._network(stream.read(BLOCK_FRAMES)))
-        blocks = np.split(stream.read(self._blocks * BLOCK_FRAMES), self._blocks)
-        logits, frames = np.concatenate([*map(self._network, blocks)]), stream.frames // STRIDE
-        count = min(max(frames - self._first_frame, 1), len(logits))
-        self._first_frame, self._blocks = frames - count, 1
-        return self._costs(logits)[-count:]
+        costs = self._costs(self._network(stream.read(stream.frames - self._run_frame)))
+        self._run_frame = stream.frames
+        if not self._catching_up:
+            return costs
+        frames = stream.frames // STRIDE
+        count = min(max(frames - self._first_frame, 1), len(costs))
+        self._first_frame, self._catching_up = frames - count, False
+        return costs[-count:]
 
     def _sighting(self, match: Match, time: float) -> Sighting:
         start, end = (

@@ -76,6 +76,9 @@ class WindowDetector:
         self._smoother.restart()
         self._gap_known = False
 
+    def hurry(self, sample: int) -> None:
+        """It keeps to its hop."""
+
     def reset(self) -> None:
         self._background = BackgroundSpeech(self._grid, self._window_frames)
         eager, needed = self._eager.needed, self._smoother.needed

@@ -65,7 +65,5 @@ def frame_costs(frontend: FrontEnd, network: PhoneStream, samples: Floats) -> Fl
     """Of a recording by itself, less the frames that do not fill a block."""
     lead = frontend.frame_samples - frontend.step_samples  # as a stream has
     features = frontend.features(np.pad(samples, (lead, 0)))
-    blocks = features[: len(features) // BLOCK_FRAMES * BLOCK_FRAMES]
     network.reset()
-    outputs = map(network, blocks.reshape(-1, BLOCK_FRAMES, frontend.bands))
-    return FrameCosts()(np.concatenate([*outputs]))
+    return FrameCosts()(network(features[: len(features) // BLOCK_FRAMES * BLOCK_FRAMES]))

@@ -1,6 +1,7 @@
 """A phone network: the shipped one's file, and a stream of features through it."""
 
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,8 @@ from kws.shipped import SHIPPED
 
 SHIPPED_NETWORK = SHIPPED / "phones.npz"
 STRIDE = 2  # frames of features to a frame of logits
-BLOCK_FRAMES = 10  # of features in one run: 0.2 s
+BLOCK_FRAMES = 10  # of features in the shortest run: 0.2 s
+LONGEST_RUN_FRAMES = 20 * BLOCK_FRAMES  # bounds the runtime's memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,26 +82,35 @@ class PhoneModel:
 class PhoneStream:
     def __init__(self, model: PhoneModel, backend: str) -> None:
         self._model, self._runtime = model, _open(model, backend)
-        scales = np.repeat([model.logit_scale, 1], [OUTPUTS, EMBEDDING])
-        self._scales = np.tile(scales, (BLOCK_FRAMES // STRIDE, 1)).astype(np.float32)
         self.reset()
 
     def reset(self) -> None:
         self._state = self._model.silent_state
 
-    def __call__(self, block: Features) -> Floats:
-        """The next [BLOCK_FRAMES, bands] to rows of logits, less a constant, and embeddings."""
-        logits, *self._state, embedding = self._runtime.run([block[None, :, :, None], *self._state])
+    def __call__(self, features: Features) -> Floats:
+        """The next whole blocks of features to rows of logits, less a constant, and embeddings."""
+        if len(features) > LONGEST_RUN_FRAMES:
+            runs = np.split(features, range(LONGEST_RUN_FRAMES, len(features), LONGEST_RUN_FRAMES))
+            return np.concatenate([*map(self, runs)])
+        inputs = [features[None, :, :, None], *self._state]
+        logits, *self._state, embedding = self._runtime.run(inputs)
         outputs: Floats = np.concatenate((logits, embedding), axis=3)[0, :, 0].astype(np.float32)
-        outputs *= self._scales
+        outputs *= _scales(self._model.logit_scale)[: len(outputs)]
         return outputs
 
 
+@cache
+def _scales(logit_scale: float) -> Floats:
+    """Multiplying arrays of one shape is quicker than broadcasting."""
+    row = np.repeat(np.array([logit_scale, 1], np.float32), [OUTPUTS, EMBEDDING])
+    return np.tile(row, (LONGEST_RUN_FRAMES // STRIDE, 1))
+
+
 def _open(model: PhoneModel, backend: str) -> Runtime:
-    """Run the network once, so that a broken one fails now, not at the first word."""
+    """Run the network on two blocks, so that a broken one fails now, not at the first word."""
     content = model.networks[checked_backend(backend)]
-    silence = np.full((1, BLOCK_FRAMES, model.frontend.bands, 1), SILENT_FEATURE, np.int8)
-    frames = 1, BLOCK_FRAMES // STRIDE, 1
+    silence = np.full((1, 2 * BLOCK_FRAMES, model.frontend.bands, 1), SILENT_FEATURE, np.int8)
+    frames = 1, silence.shape[1] // STRIDE, 1
     shapes = [(*frames, OUTPUTS), *(one.shape for one in model.silent_state), (*frames, EMBEDDING)]
     with refusing_damage("phone network"):
         runtime = Runtime(backend, content)

@@ -75,7 +75,7 @@ class KeywordSearch:
             own += never if leniency is None else keyword.limits(leniency)
             widest += never if leniency is None else keyword.limits(self._leniency)
         self._own_limits, self._limits = np.array([own, widest], np.float32)
-        self._state_limits = self._trellis.by_state(self._limits)
+        self._shares = self._trellis.shares(self._limits)
 
     def reset(self) -> None:
         self._trellis.reset()
@@ -85,8 +85,8 @@ class KeywordSearch:
         self._spend(0)
 
     def frames_to_match(self) -> int:
-        """`push` can report nothing until it has had at least this many more."""
-        return 1 if self._best else self._trellis.frames_to_end(self._state_limits) + WAIT_FRAMES
+        """`push` is unlikely to report anything until it has had this many more."""
+        return 1 if self._best else self._trellis.frames_to_end(self._shares) + WAIT_FRAMES
 
     def push(self, costs: Floats) -> list[Match]:
         """Take rows of `FrameCosts`, to keep. How they are cut into blocks changes nothing."""

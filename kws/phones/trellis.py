@@ -32,12 +32,15 @@ GAP_COST = 0.05  # a frame
 FLAG_WEIGHTS = np.array([4, 4], np.float32)
 # Most keywords follow a pause and most false accepts do not, so starting without one has a cost.
 MID_SPEECH_COST, PAUSE_FRAMES, FAINT_PHONE = 1.5, 9, 1.0
+# These two decide only how soon the search is run again.
+QUICK_FRAMES_PER_PHONE = 2  # 12.5 phones a second
+SPARE_PHONES = 0.25  # a promising path may have spent the shares of so many more than it has heard
 
 # The columns of `FrameCosts`: each phone at each edge of a keyword, these two, the embedding.
 _FREE, _BETWEEN_PHONES = POSITIONS * BLANK, POSITIONS * BLANK + 1
 COLUMNS = _BETWEEN_PHONES + 1 + EMBEDDING
-NEVER = 1 << 30  # frames
-_STATES_PER_PRODUCT = 768  # a larger product would wake numpy's BLAS threads
+_NEVER = 1 << 30
+_STATES_PER_PRODUCT = 200  # in a step of 20 frames, more would wake numpy's BLAS threads
 _EDGE_FLAGS = np.array([[0, 1, 0, 1], [0, 0, 1, 1]], np.float32)
 
 # The network's outputs in groups, so that one call finds the likeliest of each: the phones, the
@@ -49,8 +52,8 @@ _GROUPS = [
 ]
 _GROUPED, _GROUP_STARTS = np.concatenate(_GROUPS), np.cumsum([0, *map(len, _GROUPS[:-1])])
 # Arrays of no dimensions, which numpy would otherwise make from the scalars at every call.
-_HANDICAP, _EXTRA_WEIGHT, _GAP, _ZERO = (
-    np.array(value, np.float32) for value in (BLANK_HANDICAP, EXTRA_PHONE_WEIGHT, GAP_COST, 0)
+_HANDICAP, _EXTRA_WEIGHT, _GAP = (
+    np.array(value, np.float32) for value in (BLANK_HANDICAP, EXTRA_PHONE_WEIGHT, GAP_COST)
 )
 
 
@@ -67,13 +70,15 @@ class FrameCosts:
         phones = likeliest[:, :1] - logits
         blanks = phones[:, BLANK]
         flags = (likeliest[:, 1:2] - likeliest[:, 2:]) * FLAG_WEIGHTS
-        for frame, blank in enumerate(blanks.tolist()):
-            if self._pause_frames < PAUSE_FRAMES:
-                flags[frame, 0] += MID_SPEECH_COST
+        mid_speech = []
+        for blank in blanks.tolist():
+            mid_speech.append(MID_SPEECH_COST if self._pause_frames < PAUSE_FRAMES else 0.0)
             self._pause_frames = 0 if blank > FAINT_PHONE else self._pause_frames + 1
+        flags[:, 0] += np.array(mid_speech, np.float32)
         edges = flags.dot(_EDGE_FLAGS)
         costs = np.zeros((len(outputs), COLUMNS), np.float32)
-        costs[:, :_FREE] = (edges[:, :, None] + phones[:, None, :BLANK]).reshape(-1, _FREE)
+        by_edge = costs[:, :_FREE].reshape(-1, POSITIONS, BLANK)
+        np.add(edges[:, :, None], phones[:, None, :BLANK], by_edge)
         costs[:, _BETWEEN_PHONES] = _EXTRA_WEIGHT * blanks + _GAP
         costs[:, -EMBEDDING:] = outputs[:, OUTPUTS:]
         return costs
@@ -94,16 +99,14 @@ class Paths(NamedTuple):
 
 
 class _Workspace:
-    """For blocks of one length. Slicing its rows takes as long as the search does on them."""
+    """For up to so many frames. Slicing its rows takes as long as the search does on them."""
 
     def __init__(self, frames: int, biases: Floats) -> None:
         self.frames, self._arguments = frames, (frames, biases)
         self.emitted, self.filtered, self.biases = np.empty((3, frames, len(biases)), np.float32)
         self.biases[:] = biases
         self.blanks = np.empty(frames, np.float32)
-        both = np.zeros((2, frames + 1, len(biases)), np.float32)
-        self.first, self.last = both[:, 0], both[:, -1]
-        self.paths = in_phone, in_or_after = Paths(*both)
+        self.paths = in_phone, in_or_after = np.zeros((2, frames + 1, len(biases)), np.float32)
         blanks = [self.blanks[frame, ...] for frame in range(frames)]
         entering = zip(in_phone[:-1, 1:], in_or_after[:-1, :-1], in_phone[1:, 1:], strict=True)
         rows = self.emitted, blanks, in_phone[1:], in_or_after[:-1], in_or_after[1:]
@@ -113,10 +116,10 @@ class _Workspace:
         """A copy starts afresh, since copied views would no longer share their arrays."""
         return type(self), self._arguments
 
-    def search(self) -> None:
-        """Fill `paths` from their `first` rows, with the costs in `emitted` and `blanks`."""
-        add, minimum = np.add, np.minimum
-        for (stayed, moved_on, entered), emitted, blank, phone, before, after in self._rows:
+    def search(self, frames: int) -> None:
+        """Fill `paths` from their first rows, with the costs in `emitted` and `blanks`."""
+        add, minimum, rows = np.add, np.minimum, self._rows[:frames]
+        for (stayed, moved_on, entered), emitted, blank, phone, before, after in rows:
             minimum(stayed, moved_on, out=entered)
             add(phone, emitted, phone)
             add(before, blank, after)
@@ -151,43 +154,44 @@ class Trellis:
         unreached = np.where(self._columns == _FREE, 0, np.inf)
         self._latest: Floats = np.array([unreached, unreached], np.float32)
 
-    def by_state(self, limits: Floats) -> Floats:
-        """From a limit for each chain."""
-        return np.tile(self._spread(limits), (2, 1))
+    def shares(self, limits: Floats) -> Floats:
+        """Of each chain's limit, what a promising path may have spent by each state."""
+        phones = self._spread(np.diff(self.ends, prepend=-1) - 1)
+        heard = phones - self._phones_left
+        shares = self._spread(limits) * (heard + SPARE_PHONES) / (phones + SPARE_PHONES)
+        return np.where(heard < phones, shares, -np.inf).astype(np.float32)
 
-    def frames_to_end(self, limits: Floats) -> int:
-        """The fewest in which a path can end within limits `by_state`, whatever the frames hold.
-
-        A path's cost never falls, and each phone takes a frame.
-        """
-        return min(self._frames_left[self._latest <= limits].tolist(), default=NEVER)
+    def frames_to_end(self, shares: Floats) -> int:
+        """In which an unfinished path that is within its `shares` would end, at a quick pace."""
+        phones: int = min(self._phones_left[self._latest[1] <= shares].tolist(), default=_NEVER)
+        return 1 + QUICK_FRAMES_PER_PHONE * (phones - 1)  # the next phone may come at once
 
     @cached_property
-    def _frames_left(self) -> Indices:
-        """To a chain's end, from a phone and from the blanks after it. The last lead nowhere."""
-        phones_left = self._spread(self.ends) - np.arange(len(self._columns))
-        return np.array([np.maximum(phones_left, 1), np.where(phones_left, phones_left, NEVER)])
+    def _phones_left(self) -> Indices:
+        phones: Indices = self._spread(self.ends) - np.arange(len(self._columns))
+        return phones
 
     def _spread(self, by_chain: NDArray[Any]) -> NDArray[Any]:
         return by_chain.repeat(np.diff(self.ends, prepend=-1))
 
     def advance(self, costs: Floats) -> Paths:
         """The result is overwritten by the next call."""
-        work = self._workspace
-        if work is None or work.frames != len(costs):
-            work = self._workspace = _Workspace(len(costs), self._biases)
+        work, frames = self._workspace, len(costs)
+        if work is None or work.frames < frames:
+            work = self._workspace = _Workspace(frames, self._biases)
         # No column needs wrapping, but that mode checks the least.
-        emitted = costs.take(self._columns, axis=1, out=work.emitted, mode="wrap")
-        embeddings = costs[:, -EMBEDDING:]
+        emitted = costs.take(self._columns, axis=1, out=work.emitted[:frames], mode="wrap")
+        embeddings, filtered = costs[:, -EMBEDDING:], work.filtered[:frames]
         for states, weights in self._weights:
-            np.matmul(embeddings, weights, work.filtered[:, states])
-        emitted += work.biases
-        emitted -= work.filtered
-        np.maximum(emitted, _ZERO, out=emitted)
-        work.blanks[:], work.first[:] = costs[:, _BETWEEN_PHONES], self._latest
-        work.search()
-        self._latest = work.last
-        return work.paths
+            np.matmul(embeddings, weights, filtered[:, states])
+        emitted += work.biases[:frames]
+        np.maximum(emitted, filtered, out=emitted)  # so that no cost is negative
+        emitted -= filtered
+        paths = work.paths[:, : frames + 1]
+        work.blanks[:frames], paths[:, 0] = costs[:, _BETWEEN_PHONES], self._latest
+        work.search(frames)
+        self._latest = paths[:, frames]
+        return Paths(paths[0], paths[1])
 
 
 class PhoneAlignment(NamedTuple):

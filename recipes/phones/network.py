@@ -37,7 +37,8 @@ def zeros_before(x: Tensor, frames: int) -> Tensor:
 class PhoneNetwork:
     """Causal: [1, frames, bands, 1] scaled features to [1, frames / STRIDE, 1, OUTPUTS] logits.
 
-    It also gives the hidden layer from which the embedding is projected.
+    It also gives the hidden layer from which the embedding is projected. No constant holds the
+    number of frames, so that the converted network can be resized.
     """
 
     def __init__(self, shape: Shape, bands: int) -> None:
@@ -63,16 +64,16 @@ class PhoneNetwork:
         for channels, kernel, stride in _STEM:
             convolve = layer(layers.Conv2D, channels, kernel, (stride, 2), use_bias=False)
             x = tf.nn.relu(normalized(convolve(past(x, kernel[0] - stride))))
-        x = tf.reshape(x, (1, x.shape[1], 1, x.shape[2] * x.shape[3]))
+        x = tf.reshape(x, (1, -1, 1, x.shape[2] * x.shape[3]))
         x = layer(layers.Conv2D, shape.width, 1)(x)
         for block in range(shape.blocks):
-            frames, x = x.shape[1], past(x, shape.kernel - 1)
+            x = past(x, shape.kernel - 1)
             y = normalized(layer(layers.DepthwiseConv2D, (shape.kernel, 1), use_bias=False)(x))
             y = layer(layers.Conv2D, shape.hidden, 1, activation="relu")(y)
             small = keras.initializers.VarianceScaling(0.1)
             y = layer(layers.Conv2D, shape.width, 1, kernel_initializer=small)(y)
-            first = shape.kernel - 1 - (block < shape.looking_ahead)
-            x = x[:, first : first + frames] + y
+            late = int(block < shape.looking_ahead)
+            x = x[:, shape.kernel - 1 - late : -late or None] + y
             if block < shape.embedded_after:
                 hidden = x
         x = tf.nn.relu(normalized(layer(layers.Conv2D, shape.hidden, 1, use_bias=False)(x)))

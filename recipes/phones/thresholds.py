@@ -144,10 +144,7 @@ def _closest_matches(
             store.starts, store.lengths, utterances.labels, strict=True
         ):
             features = store.features[start : start + length // BLOCK_FRAMES * BLOCK_FRAMES]
-            logits = [
-                network(block) for block in features.reshape(-1, BLOCK_FRAMES, model.frontend.bands)
-            ]
-            costs = FrameCosts()(np.concatenate(logits))
+            costs = FrameCosts()(network(features))
             text, frames = bytes(labels[:, 0].tolist()), frames + len(costs)
             unsaid = np.array([0 if one not in text else np.inf for one in spelled], np.float32)
             for first in range(0, len(costs), _SECOND_FRAMES):

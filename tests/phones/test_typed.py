@@ -11,11 +11,13 @@ from tflite_micro.python.tflite_micro import runtime
 
 from kws import KwsError, Spotter
 from kws.backends import Runtime
+from kws.data.acoustics import at_speed
 from kws.graph import Graph
 from kws.model import load_window
 from kws.phones.inventory import OUTPUTS
 from kws.phones.network import BLOCK_FRAMES, PhoneModel, PhoneStream
 
+BLOCK_S = 0.2
 KEYWORDS = ["Hey, Toaster!", "lights on", "lights off", "channel 5"]
 SPOKEN = ["hey toaster", "lights off", "channel five", "lights on", "good morning"]
 HEARD = ["hey, toaster!", "lights off", "channel 5", "lights on"]
@@ -54,13 +56,50 @@ def test_a_source_that_sleeps_as_long_as_it_may_delays_no_word(settings):
     spotter, samples = Spotter(keywords=KEYWORDS, **settings), audio()
     position, sleeps, heard = 0, [], []
     while position + (wanted := spotter.wanted_samples) <= len(samples):
-        sleeps.append(wanted > spotter.step_samples)
+        sleeps.append(wanted > BLOCK_S * RATE_HZ)
         found = spotter.feed(samples[position : position + wanted])
         position += wanted
         assert all(round(one.time * RATE_HZ) == position for one in found)
         heard += found
     assert heard
     assert any(sleeps)
+
+
+@settings(max_examples=10)
+@given(lead=st.integers(0, RATE_HZ), speed=st.floats(0.8, 1.4))
+def test_long_steps_hear_what_the_shortest_hear_and_hardly_later(lead, speed):
+    samples = np.pad(at_speed(audio(), speed), (lead, RATE_HZ))
+    usual, prompt = (events(Spotter(keywords=KEYWORDS, hop=hop), samples) for hop in (None, 0.2))
+    assert [one.label for one in usual] == [one.label for one in prompt]
+    for one, other in zip(usual, prompt, strict=True):
+        assert one.score == pytest.approx(other.score, abs=0.01)
+        assert 0 <= round((one.time - other.time) / BLOCK_S) <= 2
+
+
+@pytest.mark.parametrize(("hop", "step_s"), [(None, 0.8), (0.5, 0.4), (0.2, 0.2), (0.1, 0.2)])
+def test_a_hop_bounds_the_steps(hop, step_s):
+    spotter = Spotter(keywords="turn on the lights", hop=hop)
+    spotter.feed(np.zeros(spotter.wanted_samples, np.int16))
+    assert spotter.wanted_samples == step_s * RATE_HZ
+
+
+def test_steps_are_short_while_a_command_is_expected():
+    spotter = Spotter(keywords="turn on the lights", wake="hey toaster")
+    spotter.feed(np.pad(say("hey toaster"), RATE_HZ))
+    assert spotter.armed
+    spotter.feed(np.zeros(spotter.wanted_samples, np.int16))
+    assert spotter.wanted_samples == BLOCK_S * RATE_HZ
+
+
+@pytest.mark.parametrize("backend", ["litert", "onnx"])
+def test_runs_of_any_length_give_the_same_outputs(backend):
+    model = PhoneModel.load(backend)
+    features = model.frontend.features(audio())[: 55 * BLOCK_FRAMES]
+    by_block, by_run = (
+        np.concatenate([*map(PhoneStream(model, backend), np.split(features, cuts))])
+        for cuts in (55, BLOCK_FRAMES * np.array([4, 5, 8, 12]))
+    )
+    assert np.array_equal(by_block, by_run)
 
 
 def test_a_keyword_that_fills_its_file_or_sits_in_a_sentence_is_heard():
