@@ -56,6 +56,7 @@ GROWING = {
     "calibrate": "calibrate default clips --speech speech --out calibrated.kws",
     "train": "train clips --words {words} --speech speech --epochs 1 --max-loss 100 --out new.kws",
     "learn": "learn takes --out learned.kws",
+    "learn fine-tuned": "learn takes --fine-tune --speech speech --out tuned.kws",
     "listen learned": "listen --input speech.wav --model learned.kws",
     "export typed": f"export --target c --out typed --force {WAKE}",
     "export esphome": f"export --target esphome --out esphome --force {WAKE}",

@@ -54,8 +54,8 @@ OPEN_MICROPHONE = "import sounddevice; stream = sounddevice.RawInputStream(chann
 @dataclass(frozen=True)
 class Workload:
     flat_out_rounds: int = 15
-    live_rounds: int = 3
-    live_s: int = 5
+    live_rounds: int = 4
+    live_s: int = 8
     start_rounds: int = 15
     file_hours: float = 10
 
