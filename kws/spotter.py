@@ -20,8 +20,8 @@ class Spotter:
     among the models' words. With `wake`, the other words count only for `wake_seconds` after one of
     those, or after a command. `sensitivity` runs from 0 (fewest false accepts) to 1 (fewest
     misses); in a mapping by word, `"*"` is every other word. `hop` is the time in seconds between
-    runs of a network, 0.1 to 0.5: shorter answers sooner and costs more CPU. Without it, learned
-    and typed keywords run theirs when one of them may be complete.
+    runs of a network, 0.1 to 0.5: shorter answers sooner and costs more CPU. At the default, 0.5,
+    learned and typed keywords run theirs when one of them may be complete.
     """
 
     def __init__(

@@ -29,7 +29,7 @@ _NOISE_LEVEL = 0.01
 @dataclass(frozen=True)
 class Case:
     backend: str
-    hop_s: float | None  # learned and typed keywords have none
+    hop_s: float | None  # None for learned and typed keywords alone
     latency_ms: dict[str, Percentiles]  # by stage
     cpu_flat_out: float  # shares of one core
     cpu_real_time: float

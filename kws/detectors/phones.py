@@ -18,7 +18,7 @@ from kws.phones.search import LONGEST_WAIT_FRAMES, KeywordSearch, Match
 from kws.phones.trellis import FrameCosts
 from kws.smoothing import DEFAULT_SENSITIVITY, decades
 from kws.vocabulary import Tuning
-from kws.windows import checked_hop_samples
+from kws.windows import DEFAULT_HOP_S, checked_hop_samples
 
 _NEAR_MISS_DECADES = 1.0
 ARMED_NATS_PER_PHONE = 0.5  # of leniency for a command; a short word would match any sound
@@ -50,7 +50,7 @@ class PhoneDetector:
         self.frontend = model.frontend
         self._block_samples = BLOCK_FRAMES * model.frontend.step_samples
         self._longest_step_blocks = LONGEST_STEP_BLOCKS
-        if hop_s is not None:
+        if hop_s is not None and hop_s != DEFAULT_HOP_S:
             self._longest_step_blocks = max(1, checked_hop_samples(hop_s) // self._block_samples)
         self.labels = tuple(keyword.label for keyword in keywords)
         self.tail_samples = TAIL_FRAMES * model.frontend.step_samples

@@ -28,7 +28,7 @@ def save_report(evaluation: Evaluation, title: str, path: Path) -> None:
 def _lead(settings: Settings) -> str:
     phones = bool(settings.keywords) or any(model.learned for model in settings.models)
     networks = "networks" if len(settings.windows) + phones > 1 else "network"
-    hop = f"a hop of {settings.hop_s:g} s and " if settings.window_hop_s else ""
+    hop = f"a hop of {settings.hop_s:g} s and " if settings.hop_s else ""
     if isinstance(settings.sensitivity, Mapping):
         each = ", ".join(
             f"{value:g}" if word == OTHER_WORDS else f"{value:g} for {word}"

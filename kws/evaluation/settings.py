@@ -51,11 +51,6 @@ class Settings:
     def windows(self) -> list[WindowModel]:
         return [model.window for model in self.models if model.window]
 
-    @property
-    def window_hop_s(self) -> float | None:
-        """Learned and typed keywords have no hop, and several windows may each have their own."""
-        return self.hop_s if self.windows else None
-
     @cached_property
     def spotter(self) -> Spotter:
         return Spotter(

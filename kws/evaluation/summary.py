@@ -108,7 +108,7 @@ def by_command(evaluation: Evaluation) -> list[Metric]:
 def as_json(evaluation: Evaluation) -> dict[str, Any]:
     settings = evaluation.settings
     return {
-        **({"hop_s": settings.hop_s} if settings.window_hop_s else {}),
+        **({"hop_s": settings.hop_s} if settings.hop_s else {}),
         "sensitivity": settings.sensitivity,
         "backend": settings.backend,
         **{name: asdict(metric.estimate) for name, metric in _figures(evaluation).items()},

@@ -76,8 +76,8 @@ def test_long_steps_hear_what_the_shortest_hear_and_hardly_later(lead, speed):
         assert 0 <= round((one.time - other.time) / BLOCK_S) <= 2
 
 
-@pytest.mark.parametrize(("hop", "step_s"), [(None, 0.8), (0.5, 0.4), (0.2, 0.2), (0.1, 0.2)])
-def test_a_hop_bounds_the_steps(hop, step_s):
+@pytest.mark.parametrize(("hop", "step_s"), [(None, 0.8), (0.5, 0.8), (0.45, 0.4), (0.1, 0.2)])
+def test_a_shorter_hop_bounds_the_steps(hop, step_s):
     spotter = Spotter(keywords="turn on the lights", hop=hop)
     spotter.feed(np.zeros(spotter.wanted_samples, np.int16))
     assert spotter.wanted_samples == step_s * RATE_HZ
