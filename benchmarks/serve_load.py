@@ -94,6 +94,8 @@ async def main() -> None:
         finally:
             server.terminate()
 
+    if not lags_s:
+        sys.exit("no word was heard: the streams say yes, left, down and stop")
     spotter, same = kws.Spotter(keywords=args.keyword, sensitivity=1), 0
     for audio, served in zip(recordings, heard, strict=True):
         spotter.reset()
