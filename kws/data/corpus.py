@@ -52,18 +52,21 @@ def audio_files(folder: Path) -> list[Path]:
     return files
 
 
+def samples_or_problem(path: Path) -> Floats | str:
+    try:
+        samples = read_file(path)
+    except (KwsError, OSError) as error:
+        return str(error)
+    return samples if len(samples) else f"{path} holds no audio"
+
+
 def readable(paths: Iterable[Path]) -> Iterator[tuple[int, Floats]]:
     """The index and samples of each file that has audio. The others are named, with the reason."""
-    for index, path in enumerate(paths):
-        try:
-            samples = read_file(path)
-        except (KwsError, OSError) as error:
-            log.warning("skipped: %s", error)
-            continue
-        if len(samples):
-            yield index, samples
+    for index, samples in enumerate(map(samples_or_problem, paths)):
+        if isinstance(samples, str):
+            log.warning("skipped: %s", samples)
         else:
-            log.warning("skipped: %s holds no audio", path)
+            yield index, samples
 
 
 def word_folders(data: Path, known: Iterable[str] = ()) -> dict[Path, str]:

@@ -30,13 +30,20 @@ class FeatureExtractor:
     ) -> Iterator[Entry]:
         """Each clip is first padded or cut to `frames`."""
         shown = tqdm(paths, f"reading {subject}", unit="file", disable=None, leave=False)
-        jobs = -1 if len(paths) * (versions - 1) >= _FEWEST_TO_SHARE else 1
+        jobs = -1 if len(paths) * versions >= _FEWEST_TO_SHARE else 1
         workers = Parallel(jobs, return_as="generator", batch_size=128)
-        clips = corpus.readable(shown)
-        for made in workers(delayed(self._word)(*clip, frames, versions) for clip in clips):
-            yield from made
+        for made in workers(
+            delayed(self._word)(*one, frames, versions) for one in enumerate(shown)
+        ):
+            if isinstance(made, str):
+                corpus.log.warning("skipped: %s", made)
+            else:
+                yield from made
 
-    def _word(self, source: int, samples: Floats, frames: int, versions: int) -> list[Entry]:
+    def _word(self, source: int, path: Path, frames: int, versions: int) -> list[Entry] | str:
+        """Or why it cannot be read. Sending a worker the samples takes as long as reading them."""
+        if isinstance(samples := corpus.samples_or_problem(path), str):
+            return samples
         clip = fit_clip(samples, self.frontend.span_samples(frames))
         rng = np.random.default_rng([self.seed, source])
         features = self.frontend.features(clip)

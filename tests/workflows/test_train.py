@@ -213,9 +213,9 @@ def test_mining_keeps_the_windows_that_are_most_like_a_keyword(dataset):
     assert hard.mean(axis=(1, 2)).min() > usual.mean()
 
 
-def test_workers_make_the_same_versions_as_one_process(folder, dataset, monkeypatch):
+def test_workers_make_the_same_versions_as_one_process(folder, dataset, monkeypatch, caplog):
     def features():
-        paths = sorted((folder / "words/open").iterdir())
+        paths = [folder / "gone.wav", *sorted((folder / "words/open").iterdir())]
         entries = extractor.FeatureExtractor(dataset.frontend, [], 0).words(paths, 49, "words", 3)
         return [(entry.features.tobytes(), *entry[1:]) for entry in entries]
 
@@ -223,3 +223,4 @@ def test_workers_make_the_same_versions_as_one_process(folder, dataset, monkeypa
     monkeypatch.setattr(extractor, "_FEWEST_TO_SHARE", 1)
     assert features() == alone
     assert len(alone) == 3 * 24
+    assert caplog.text.count("gone.wav") == 2
