@@ -37,6 +37,7 @@ LINEUPS: dict[str, dict[str, Any]] = {
     "kws, tiny": {"model": "tiny"},
     "kws, 1 typed keyword": {"keywords": TYPED[:1]},
     "kws, 10 typed keywords": {"keywords": TYPED},
+    "kws, 10 typed keywords, hop 0.2": {"keywords": TYPED, "hop": 0.2},
     "kws, 100 typed keywords": {"keywords": HUNDRED},
     "kws, typed wake word": {"model": "default", "wake": TYPED[0]},
 }
@@ -153,6 +154,7 @@ RATIOS = [
     ("pymicro-wakeword", "kws"),
     ("pymicro-wakeword", "kws, hop 0.1"),
     ("pymicro-wakeword", "kws, 10 typed keywords"),
+    ("pymicro-wakeword", "kws, 10 typed keywords, hop 0.2"),
     ("pocketsphinx, 10 phrases", "kws, 10 typed keywords"),
     ("kws, 100 typed keywords", "kws, 1 typed keyword"),
     ("kws, typed wake word", "kws, 1 typed keyword"),
