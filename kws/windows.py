@@ -54,8 +54,8 @@ def fit_clip(samples: Floats, length: int) -> Floats:
     if spare <= 0:
         centred = samples - samples.mean() if len(samples) else samples  # DC would click
         return np.pad(centred, (-spare // 2, -spare - -spare // 2))
-    energy = np.cumsum(np.square(samples - samples.mean(), dtype=np.float64))
-    held = energy[length - 1 :] - np.append(0, energy[:spare])
+    power = np.square(samples - samples.mean(), dtype=np.float64)
+    held = np.cumsum(np.append(power[:length].sum(), power[length:] - power[:spare]))
     # Every start that keeps the word whole holds nearly the same energy: take the middle one.
     weak = np.flatnonzero(held < 0.98 * held.max())
     after = np.searchsorted(weak, held.argmax())

@@ -8,6 +8,8 @@ import soxr
 from kws.arrays import Floats, Reals
 from kws.frontend import RATE_HZ
 
+_LONGEST_FFT = 2**16  # stays in cache
+
 
 def at_speed(samples: Floats, speed: float) -> Floats:
     """Faster and higher, or slower and lower."""
@@ -19,9 +21,13 @@ def in_room(samples: Floats, response: Floats) -> Floats:
     """Reverberant, at the same energy, with the direct sound where it was."""
     response = response[np.argmax(np.abs(response) > 0.3 * np.abs(response).max()) :][:RATE_HZ]
     length = len(samples) + len(response) - 1
-    size = -(-length // 4096) * 4096
-    dry, room = (np.fft.rfft(wave, size, norm="ortho") for wave in (samples, response))
-    wet = np.fft.irfft(dry * room)[:length]
+    size = min(-(-length // 4096) * 4096, _LONGEST_FFT)
+    step = size - len(response) + 1
+    blocks = np.pad(samples, (0, -len(samples) % step)).reshape(-1, step)
+    dry, room = (np.fft.rfft(wave, size, norm="ortho") for wave in (blocks, response))
+    wet = np.zeros(length, np.float32)
+    for number, block in enumerate(np.fft.irfft(dry * room)):  # overlap and add
+        wet[number * step :][:size] += block[: length - number * step]
     gain = np.linalg.norm(samples) / max(float(np.linalg.norm(wet)), 1e-9)
     return np.asarray(wet * gain, np.float32)
 
@@ -30,7 +36,7 @@ def made_up_room(rng: np.random.Generator) -> Floats:
     """A direct path and a decaying tail, for an RT60 of 0.15 to 0.9 s."""
     rt60_s = rng.uniform(0.15, 0.9)
     time_s = np.arange(int(0.7 * rt60_s * RATE_HZ)) / RATE_HZ
-    tail = rng.standard_normal(len(time_s)) * 10 ** (-3 * time_s / rt60_s)
+    tail = rng.standard_normal(len(time_s)) * np.exp(time_s * (np.log(1e-3) / rt60_s))
     tail *= 10 ** (rng.uniform(-8, 10) / 20) / np.linalg.norm(tail)
     tail[0] = 1
     return tail.astype(np.float32)

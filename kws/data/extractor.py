@@ -19,6 +19,11 @@ _MADE_UP_NOISES = 200
 _FEWEST_TO_SHARE = 5000  # starting the workers takes about as long as a thousand versions
 
 
+def _speed(rng: np.random.Generator, slowest: float, fastest: float) -> float:
+    """In fiftieths, since a simple ratio is resampled sooner."""
+    return round(50 * rng.uniform(slowest, fastest)) / 50
+
+
 @dataclass(frozen=True)
 class FeatureExtractor:
     frontend: FrontEnd
@@ -50,7 +55,7 @@ class FeatureExtractor:
         start, end = word_bounds(features)
         entries = [Entry(features, source, start, end)]
         for _ in range(versions - 1):
-            speed = rng.uniform(0.86, 1.16)
+            speed = _speed(rng, 0.86, 1.16)
             altered = acoustics.through_channel(acoustics.at_speed(clip, speed), self.rooms, rng)
             features = self.frontend.features(altered[: len(clip) * 3 // 2])
             entries.append(Entry(features, source, round(start / speed), round(end / speed)))
@@ -64,7 +69,7 @@ class FeatureExtractor:
                 features = self.frontend.features(piece)
                 yield Entry(features, source, 0, len(features))
                 for _ in range(versions - 1):
-                    speed = rng.uniform(0.8, 1.2)
+                    speed = _speed(rng, 0.8, 1.2)
                     altered = acoustics.at_speed(piece, speed)
                     altered = acoustics.through_channel(altered, self.rooms, rng)
                     yield Entry(

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from support import RATE_HZ
 
+from kws.data.acoustics import in_room
 from kws.data.augment import Augmenter
 from kws.frontend import power_from_features
 from kws.model import load_window
@@ -13,6 +14,15 @@ AUGMENT = Augmenter(FRONTEND)
 def tone(hertz, level=0.1):
     samples = level * np.sin(2 * np.pi * hertz * np.arange(RATE_HZ) / RATE_HZ)
     return power_from_features(FRONTEND.features(samples.astype(np.float32)))
+
+
+@pytest.mark.parametrize("length", [100, RATE_HZ, 10 * RATE_HZ])
+def test_a_room_is_a_convolution_at_any_length(length):
+    rng = np.random.default_rng(0)
+    samples, response = rng.normal(size=length), np.append(1, rng.normal(0, 0.05, 3000))
+    expected = np.convolve(samples, response)
+    expected *= np.linalg.norm(samples) / np.linalg.norm(expected)
+    assert np.abs(in_room(samples.astype("f4"), response.astype("f4")) - expected).max() < 1e-4
 
 
 def test_pitch_moves_a_tone_over_the_whole_range_and_no_further():
