@@ -25,11 +25,12 @@ def in_room(samples: Floats, response: Floats) -> Floats:
     step = size - len(response) + 1
     blocks = np.pad(samples, (0, -len(samples) % step)).reshape(-1, step)
     dry, room = (np.fft.rfft(wave, size, norm="ortho") for wave in (blocks, response))
-    wet = np.zeros(length, np.float32)
+    wet: Floats = np.zeros(length, np.float32)
     for number, block in enumerate(np.fft.irfft(dry * room)):  # overlap and add
         wet[number * step :][:size] += block[: length - number * step]
     gain = np.linalg.norm(samples) / max(float(np.linalg.norm(wet)), 1e-9)
-    return np.asarray(wet * gain, np.float32)
+    wet *= gain
+    return wet
 
 
 def made_up_room(rng: np.random.Generator) -> Floats:
