@@ -37,7 +37,7 @@ def made_up_room(rng: np.random.Generator) -> Floats:
     """A direct path and a decaying tail, for an RT60 of 0.15 to 0.9 s."""
     rt60_s = rng.uniform(0.15, 0.9)
     time_s = np.arange(int(0.7 * rt60_s * RATE_HZ)) / RATE_HZ
-    tail = rng.standard_normal(len(time_s)) * np.exp(time_s * (np.log(1e-3) / rt60_s))
+    tail: Reals = rng.standard_normal(len(time_s)) * np.exp(time_s * (np.log(1e-3) / rt60_s))
     tail *= 10 ** (rng.uniform(-8, 10) / 20) / np.linalg.norm(tail)
     tail[0] = 1
     return tail.astype(np.float32)
