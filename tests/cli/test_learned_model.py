@@ -51,8 +51,8 @@ def test_info_tells_how_each_word_is_heard(folder):
     assert "left (" not in text
 
 
-@pytest.mark.parametrize(("name", "words", "hop_s"), [("alone", 1, None), ("kept", 2, 0.1)])
-def test_evaluate_measures_and_reports(name, words, hop_s, folder, tmp_path):
+@pytest.mark.parametrize(("name", "words"), [("alone", 1), ("kept", 2)])
+def test_evaluate_measures_and_reports(name, words, folder, tmp_path):
     options = ["--speech", "speech", "--hop", 0.1, "--report", tmp_path, "--json"]
     done = run_kws("evaluate", "words", "--model", f"{name}.kws", *options, cwd=folder)
     assert done.returncode == 0, done.stderr
@@ -60,7 +60,7 @@ def test_evaluate_measures_and_reports(name, words, hop_s, folder, tmp_path):
     assert (figures["clip_accuracy"]["count"], figures["clip_accuracy"]["total"]) == (4, 4)
     assert len(figures["recall_by_command"]) == words
     assert figures["recall_by_command"]["hey toaster"]["value"] == 1
-    assert figures.get("hop_s") == hop_s
+    assert figures["hop_s"] == 0.1
     assert "the word detected in it" in (tmp_path / "index.html").read_text("utf-8")
 
 
