@@ -16,7 +16,7 @@ class Agreement:
     @classmethod
     def of(
         cls, ours: Sequence[Detection], theirs: Sequence[Detection], tolerance_s: float = 0.1
-    ) -> "Agreement":
+    ) -> Agreement:
         """An event is shared if both give it the same label within `tolerance_s`."""
         unmatched = list(theirs)
         for one in ours:

@@ -4,6 +4,7 @@ It needs a Debian 12 host with qemu-user, a C compiler and uv. Nothing is instal
 """
 
 import os
+import platform
 import shutil
 import subprocess
 import tempfile
@@ -17,7 +18,7 @@ import kws
 from kws.errors import KwsError
 
 _RIG = Path(__file__).parent / "pi_rig"
-_PYTHON = "3.11"
+_PYTHON, _DEBIAN_RELEASE = "3.14", "forky"  # the first release that has it
 _DEBIAN_PACKAGES = (f"python{_PYTHON}", "libstdc++6")
 _WHEEL_PLATFORM = "aarch64-manylinux_2_36"
 _ARMV8 = "fp asimd evtstrm crc32 cpuid"
@@ -48,7 +49,7 @@ def run_python(
     for tool, package in (("qemu-aarch64", "qemu-user"), ("cc", "gcc"), ("apt-get", "apt")):
         if not shutil.which(tool):
             raise KwsError(f"{tool} is missing: the emulated Pi needs Debian's {package} package")
-    system = cached_folder("arm64-root", _DEBIAN_PACKAGES, _unpack_debian)
+    system = cached_folder("arm64-root", [_DEBIAN_RELEASE, *_DEBIAN_PACKAGES], _unpack_debian)
     wheels = _wheels([*base_requirements(), *packages])
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
@@ -79,10 +80,13 @@ def _unpack_debian(system: Path) -> None:
         for folder in ("lists/partial", "archives/partial"):
             (state / folder).mkdir(parents=True)
         (state / "status").touch()
+        (state / "sources.list").write_text(f"deb {_debian_mirror()} {_DEBIAN_RELEASE} main\n")
         settings = {
             "APT::Architecture": "arm64",
             "APT::Architectures": "arm64",
             "Dir::Cache": state,
+            "Dir::Etc::sourcelist": state / "sources.list",
+            "Dir::Etc::sourceparts": "-",
             "Dir::State::lists": state / "lists",
             "Dir::State::status": state / "status",
         }
@@ -91,6 +95,13 @@ def _unpack_debian(system: Path) -> None:
         run_step(*apt, "install", "--download-only", "--no-install-recommends", *_DEBIAN_PACKAGES)
         for package in state.glob("archives/*.deb"):
             run_step("dpkg-deb", "--extract", package, system)
+
+
+def _debian_mirror() -> str:
+    """The one that the host's own release comes from."""
+    release = platform.freedesktop_os_release()["VERSION_CODENAME"]
+    query = "indextargets", "--no-release-info", "--format=$(REPO_URI)", f"Release: {release}"
+    return subprocess.check_output(["apt-get", *query], text=True).split()[0]
 
 
 def _wheels(requirements: Sequence[str]) -> Path:
@@ -103,8 +114,8 @@ def _wheels(requirements: Sequence[str]) -> Path:
 
 def _lay_out(root: Path, system: Path, core: Core) -> None:
     """QEMU shows the guest any path that exists under `root` in place of the host's."""
-    for folder in ("lib", "usr"):
-        (root / folder).symlink_to(system / folder)
+    (root / "usr").symlink_to(system / "usr")
+    (root / "lib").symlink_to(system / "usr/lib")
     (root / "site").mkdir()
     (root / "site/kws").symlink_to(Path(kws.__file__).parent)
     # LiteRT reads these, and crashes on an x86 host's.

@@ -14,12 +14,12 @@ REQUIREMENTS = {
     "pocketsphinx": ["pocketsphinx==5.1.1", "numpy", "sounddevice"],
     # The core, and what the manifests of its mqtt and wyoming integrations and their parts ask for.
     "home-assistant": [
-        "homeassistant==2026.12.4",
-        "aiohasupervisor==0.11.0",
+        "homeassistant==2027.1.0",
+        "aiohasupervisor==0.12.0",
         "gazetteer-matcher==1.1.0",
         "ha-ffmpeg==3.2.2",
         "hassil==3.13.1",
-        "home-assistant-intents==2026.12.1",
+        "home-assistant-intents==2026.12.28",
         "mutagen==1.48.1",
         "paho-mqtt==2.1.0",
         "pymicro-vad==1.0.1",
@@ -27,18 +27,17 @@ REQUIREMENTS = {
         "wyoming==1.11.0",
     ],
 }
-_OTHER_PYTHONS = {"home-assistant": "3.14"}  # uv finds it on the PATH, or else downloads it
 
 
 def python_for(name: str) -> Path:
     """The interpreter of an environment that holds `REQUIREMENTS[name]`, made on first use."""
-    requirements, python = REQUIREMENTS[name], _OTHER_PYTHONS.get(name)
-    # Start-up is timed only on our own Python, and compiling all of Home Assistant takes minutes.
-    compiled = [] if python else ["--compile-bytecode"]
+    requirements = REQUIREMENTS[name]
+    # For the time to start. Home Assistant's is not measured, and compiling it takes minutes.
+    compiled = [] if name == "home-assistant" else ["--compile-bytecode"]
 
     def install(folder: Path) -> None:
         print(f"installing {name}", file=sys.stderr)
-        run_step(*UV, "venv", "--relocatable", "--python", python or sys.executable, folder)
+        run_step(*UV, "venv", "--relocatable", "--python", sys.executable, folder)
         run_step(*UV, "pip", "install", *compiled, "--python", folder, *requirements)
 
-    return cached_folder(name, [python or sys.version, *requirements], install) / "bin" / "python"
+    return cached_folder(name, [sys.version, *requirements], install) / "bin" / "python"

@@ -1,7 +1,7 @@
 """`kws listen --mqtt` and `kws serve` against the real Home Assistant core and mosquitto.
 
 Everything runs in a private network namespace that has only loopback. Linux only. The first run
-installs Home Assistant, which needs Python 3.14.
+installs Home Assistant.
 """
 
 import argparse

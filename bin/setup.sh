@@ -20,12 +20,20 @@ install_system() {
 
 # install_python NAME PIP_ARGUMENT...: again whenever the requirements change.
 install_python() {
-    local stamp=$VENV/.installed-$1
+    local stamp=$VENV/.installed-$1 python
     shift
-    [ "$stamp" -nt "$ROOT/pyproject.toml" ] && [ "$stamp" -nt "$ROOT/setup.py" ] &&
+    python=python$(<"$ROOT/.python-version")
+    [ -x "$VENV/bin/$python" ] && [ "$stamp" -nt "$ROOT/pyproject.toml" ] &&
         [ "$stamp" -nt "$ROOT/constraints.txt" ] && return
+    if [ ! -x "$VENV/bin/$python" ] || [ ! -x "$VENV/bin/pip" ]; then
+        if ! command -v "$python" >/dev/null; then
+            echo "kws needs $python on the PATH: see docs/raspberry-pi.md" >&2
+            exit 1
+        fi
+        # From the checkout, so that pyenv reads .python-version.
+        (cd "$ROOT" && "$python" -m venv --clear "$VENV")
+    fi
     echo "installing kws into $VENV" >&2
-    [ -x "$VENV/bin/pip" ] || python3 -m venv "$VENV"
     "$VENV/bin/pip" install --quiet "$@" >&2
     touch "$stamp"
 }

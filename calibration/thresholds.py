@@ -78,7 +78,7 @@ def set_thresholds(
 
 
 def _no_looser(fitted: Smoothing, old: Smoothing) -> Smoothing:
-    thresholds = tuple(map(max, fitted.thresholds, old.thresholds))
+    thresholds = tuple(map(max, fitted.thresholds, old.thresholds, strict=True))
     quiet = max(fitted.quiet_threshold, min(old.quiet_threshold, max(old.thresholds)))
     return replace(old, thresholds=thresholds, quiet_threshold=quiet)
 

@@ -11,7 +11,7 @@ class Arena:
     size_bytes: int
 
     @classmethod
-    def plan(cls, graph: Graph) -> "Arena":
+    def plan(cls, graph: Graph) -> Arena:
         """Largest first, each at the lowest offset that is free for as long as it lives.
 
         A streaming network's outputs come before those, in their order, and are never given up.

@@ -3,9 +3,8 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias
 
-Files: TypeAlias = dict[str, bytes]  # by path within the export
+type Files = dict[str, bytes]  # by path within the export
 
 RUNTIME = Path(__file__).parent / "runtime"
 TEMPLATES = Path(__file__).parent / "templates"

@@ -53,7 +53,7 @@ def earlier_sources(folder: Path, prefix: str) -> set[str]:
         manifest = json.loads((folder / MANIFEST).read_bytes())
         names = manifest["sources"] if manifest["prefix"] == prefix else []
         return set(filter(is_source, names))
-    except (OSError, KeyError, TypeError, ValueError):
+    except OSError, KeyError, TypeError, ValueError:
         return set()
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
@@ -20,7 +19,7 @@ from kws.phones.search import LONGEST_FRAMES, SCORE_SCALE
 from kws.phones.trellis import FrameCosts, align
 from kws.scores import SCORE_STEPS
 
-Run: TypeAlias = Callable[[Int8Tensors], Int8Tensors]  # every input to every output
+type Run = Callable[[Int8Tensors], Int8Tensors]  # every input to every output
 
 _SEEDS_TRIED = 16
 _RAMP_TICKS = range(1, 300)

@@ -33,7 +33,7 @@ class LinkedModel:
     @classmethod
     def of(
         cls, job: Job, networks: Sequence[Section], stand_in: Callable[[bytes], Run]
-    ) -> "LinkedModel":
+    ) -> LinkedModel:
         """`networks` has a section for each of the job's parts."""
         detectors = [
             window_section(job, part, network, stand_in(part.tflite))

@@ -49,7 +49,7 @@ class Flatbuffer:
     esp_nn_bytes: int  # more of the arena, where those kernels are used
 
     @classmethod
-    def of(cls, content: bytes) -> "Flatbuffer":
+    def of(cls, content: bytes) -> Flatbuffer:
         Graph.read(content).require(_REGISTRATIONS, "the TensorFlow Lite Micro export", plain=False)
         content = upright(content)
         graph = Graph.read(content)

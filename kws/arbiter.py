@@ -22,21 +22,21 @@ class _Claim(NamedTuple):
     def label(self) -> str:
         return self.sighting.detection.label
 
-    def rivals(self, other: "_Claim") -> bool:
+    def rivals(self, other: _Claim) -> bool:
         """A detector has already chosen between its own words."""
         one, two = self.sighting, other.sighting
         overlap_s = min(one.end - two.start, two.end - one.start)
         return self.detector != other.detector and in_samples(overlap_s) > 0
 
-    def contains(self, other: "_Claim") -> bool:
+    def contains(self, other: _Claim) -> bool:
         return _words_after(other.label, self.label) is not None
 
-    def explains(self, other: "_Claim") -> bool:
+    def explains(self, other: _Claim) -> bool:
         """The other is one of its words, or a faint, shorter one in the same place."""
         fainter = other.sighting.eased and len(other.label) < len(self.label)
         return self.rivals(other) and (self.contains(other) or fainter)
 
-    def beats(self, other: "_Claim") -> bool:
+    def beats(self, other: _Claim) -> bool:
         if self.contains(other) or other.contains(self):
             return self.contains(other)
         return self._strength > other._strength

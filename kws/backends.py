@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,25 +16,23 @@ from kws.window_model import WindowModel
 
 BACKENDS = ("litert", "onnx")
 
-Int8Tensors: TypeAlias = Sequence[NDArray[np.int8]]
+type Int8Tensors = Sequence[NDArray[np.int8]]
 # [window_frames, bands] to [labels].
-Network: TypeAlias = Callable[[Features], Scores]
+type Network = Callable[[Features], Scores]
 
 
 def _litert(flatbuffer: bytes) -> Callable[[Int8Tensors], Int8Tensors]:
-    try:
-        from ai_edge_litert.interpreter import Interpreter
-    except ImportError:
-        from tflite_runtime.interpreter import Interpreter  # 32-bit Raspberry Pi OS
+    from ai_edge_litert.interpreter import Interpreter
 
     with native_stderr_hidden():  # XNNPACK announces itself
         interpreter = Interpreter(model_content=flatbuffer, num_threads=1)
         interpreter.allocate_tensors()
-    sources = [*enumerate(tensor["index"] for tensor in interpreter.get_input_details())]
+    details = interpreter.get_input_details()
+    sources = [*enumerate(tensor["index"] for tensor in details)]
     results = [tensor["index"] for tensor in interpreter.get_output_details()]
     set_tensor, get_tensor = interpreter.set_tensor, interpreter.get_tensor
     in_use = threading.Lock()
-    shape = tuple(interpreter.get_input_details()[0]["shape"].tolist())
+    shape = tuple(details[0]["shape"].tolist())
 
     def run(inputs: Int8Tensors) -> Int8Tensors:
         nonlocal shape

@@ -123,7 +123,7 @@ class Graph:
     outputs: tuple[QuantizedTensor, ...]
 
     @classmethod
-    def read(cls, flatbuffer: bytes) -> "Graph":
+    def read(cls, flatbuffer: bytes) -> Graph:
         model = schema.ModelT.InitFromPackedBuf(flatbuffer, 0)
         graph = model.subgraphs[0]
         tensors = [_tensor(tensor, model.buffers[tensor.buffer].data) for tensor in graph.tensors]

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from kws.backends import open_network
 from kws.detectors.base import Detector
@@ -20,14 +20,14 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-ModelSource: TypeAlias = Model | str | PathLike[str]
-Words: TypeAlias = str | Iterable[str] | None
+type ModelSource = Model | str | PathLike[str]
+type Words = str | Iterable[str] | None
 
 
 @dataclass(frozen=True)
 class Lineup:
     windows: list[WindowModel]
-    groups: "list[KeywordGroup]"  # one for each phone network
+    groups: list[KeywordGroup]  # one for each phone network
     labels: list[str]
     wake_words: list[str]
     provenances: list[dict[str, Any]]  # of the learned words, by model
@@ -104,7 +104,7 @@ def _windows(models: Sequence[Model], labels: Sequence[str]) -> Iterator[WindowM
 
 def _typed(
     texts: list[str], wake_names: list[str], learned: list[str], backend: str
-) -> "KeywordGroup":
+) -> KeywordGroup:
     """A text that names a learned word is one more way to say it."""
     from kws.phones.keywords import advice, typed_keywords
     from kws.phones.network import PhoneModel
@@ -124,8 +124,8 @@ def _typed(
 
 
 def _groups(
-    models: Sequence[Model], typed: "KeywordGroup | None", labels: Sequence[str], backend: str
-) -> "list[KeywordGroup]":
+    models: Sequence[Model], typed: KeywordGroup | None, labels: Sequence[str], backend: str
+) -> list[KeywordGroup]:
     from kws.phones.sharing import KeywordGroup, by_network
 
     groups = [KeywordGroup(model.phones, model.learned) for model in models if model.phones]

@@ -3,15 +3,15 @@
 import math
 import re
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from kws.frontend import RATE_HZ, FrontEnd
 
-Manifest: TypeAlias = dict[str, Any]  # a part's JSON
-Members: TypeAlias = dict[str, bytes]  # its files in the archive, by name
-Reader: TypeAlias = Callable[[str], bytes]
+type Manifest = dict[str, Any]  # a part's JSON
+type Members = dict[str, bytes]  # its files in the archive, by name
+type Reader = Callable[[str], bytes]
 
 
 def has_shape(value: object, shape: object) -> bool:

@@ -34,8 +34,10 @@ class Model:
 
     window: WindowModel | None = None
     kept: tuple[str, ...] | None = None  # the window's words that are reported; None for all
-    phones: "PhoneModel | None" = None  # in whose output the learned words are searched for
-    learned: "tuple[Keyword, ...]" = ()
+    # The learned words, and the network in whose output they are searched for. Unquoted, the types
+    # would make `inspect.signature(Model)` fail.
+    phones: "PhoneModel | None" = None  # noqa: UP037
+    learned: "tuple[Keyword, ...]" = ()  # noqa: UP037
     provenance: dict[str, Any] = field(default_factory=dict, repr=False)  # of the learned words
 
     def __post_init__(self) -> None:
@@ -70,7 +72,7 @@ class Model:
         return 1 if self.whole_window and not self.provenance else 2
 
     @classmethod
-    def load(cls, source: str | PathLike[str] = "default") -> "Model":
+    def load(cls, source: str | PathLike[str] = "default") -> Model:
         """Open a `.kws` file, or a shipped model by name."""
         path = _locate(source)
         with path.open("rb") as stream:

@@ -33,7 +33,7 @@ class Smoothing:
     refractory_ticks: int = 6  # no event follows another sooner than this
     log_odds_per_decade: float = 1.5  # this much off the thresholds: 10 times the false accepts
 
-    def at_sensitivity(self, sensitivity: float) -> "Smoothing":
+    def at_sensitivity(self, sensitivity: float) -> Smoothing:
         """0.5 is as calibrated, 0 the strictest that still hears, 1 up to ten times the events."""
         strictness = -decades(sensitivity)
         if strictness >= 0:
@@ -41,10 +41,10 @@ class Smoothing:
         odds = math.exp(strictness * self.log_odds_per_decade)
         return self.mapped(lambda p: max(p * odds / (1 + p * (odds - 1)), min(p, _MOST_EAGER)))
 
-    def armed(self) -> "Smoothing":
+    def armed(self) -> Smoothing:
         return self.mapped(lambda p: min(p, _ARMED))
 
-    def mapped(self, change: Callable[[float], float]) -> "Smoothing":
+    def mapped(self, change: Callable[[float], float]) -> Smoothing:
         """With every threshold changed."""
         changed = tuple(map(change, self.thresholds))
         return replace(self, thresholds=changed, quiet_threshold=change(self.quiet_threshold))

@@ -31,7 +31,7 @@ class Grid:
     hop_samples: int
 
     @classmethod
-    def of(cls, frontend: FrontEnd, hop_s: float = DEFAULT_HOP_S) -> "Grid":
+    def of(cls, frontend: FrontEnd, hop_s: float = DEFAULT_HOP_S) -> Grid:
         frames = max(1, round(SHORTEST_HOP_S * RATE_HZ / frontend.step_samples))
         return cls(frames, frames * frontend.step_samples, checked_hop_samples(hop_s))
 

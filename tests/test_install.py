@@ -2,16 +2,13 @@
 
 import json
 import os
-import runpy
 import shlex
 import subprocess
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 import soundfile
-from packaging.requirements import Requirement
 from support import RATE_HZ, assert_refused, say
 
 ROOT = Path(__file__).parent.parent
@@ -61,33 +58,3 @@ def test_a_git_url_listens_and_its_advice_installs_an_extra(tmp_path):
     advice = shlex.split(kws(*publish).stderr.partition("paho is not installed: ")[2])
     run(*UV, *advice, "--python", tmp_path / "env", check=True)
     assert_refused(kws(*publish), "mqtt://")
-
-
-@pytest.mark.skipif(sys.version_info >= (3, 12), reason="tflite-runtime ends at Python 3.11")
-def test_the_libraries_of_32_bit_raspberry_pi_os_suffice(wheel, tmp_path):
-    old = ["tflite-runtime==2.14.0", "numpy==1.26.4", "soundfile", "cffi", "typing-extensions"]
-    assert_hears(installed(tmp_path, "--no-deps", wheel, "pycparser", *old))
-
-
-@pytest.mark.parametrize(
-    ("kernel", "bits", "runtime"),
-    [
-        ("aarch64", 64, "ai-edge-litert"),
-        ("arm64", 64, "ai-edge-litert"),
-        ("x86_64", 64, "ai-edge-litert"),
-        ("aarch64", 32, "tflite-runtime"),
-        ("armv7l", 32, "tflite-runtime"),
-    ],
-)
-def test_the_runtime_suits_python_whatever_the_kernel(kernel, bits, runtime, monkeypatch):
-    declared = {}
-    with monkeypatch.context() as machine:
-        machine.setitem(sys.modules, "setuptools", SimpleNamespace(setup=declared.update))
-        machine.setattr(sys, "maxsize", 2 ** (bits - 1) - 1)
-        runpy.run_path(ROOT / "setup.py")
-    chosen = {
-        need.name
-        for need in map(Requirement, declared["install_requires"])
-        if need.marker and need.marker.evaluate({"platform_machine": kernel})
-    }
-    assert chosen == ({runtime, "numpy"} if bits == 32 else {runtime})

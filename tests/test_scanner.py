@@ -58,7 +58,7 @@ class Collector:
 @pytest.mark.parametrize("hops_s", [(0.5, 0.5), (0.3, 0.5), (0.5, 0.1)])
 def test_windows_of_two_lengths_hear_together_what_each_hears_alone(hops_s):
     assert SHORT.window_frames < LONG.window_frames
-    audio, both = read_file(SPEECH), [*map(detector, (SHORT, LONG), hops_s)]
+    audio, both = read_file(SPEECH), [*map(detector, (SHORT, LONG), hops_s, strict=True)]
     alone = [scan([one], audio) for one in both]
     assert all(alone)
     assert scan(both, audio) == sorted(alone[0] + alone[1], key=lambda found: found.time)

@@ -28,7 +28,7 @@ class Percentiles:
     worst: float
 
     @classmethod
-    def of(cls, values: Indices, scale: float) -> "Percentiles":
+    def of(cls, values: Indices, scale: float) -> Percentiles:
         return cls(*(np.percentile(values, [50, 95, 99, 100]) * scale).tolist())
 
 

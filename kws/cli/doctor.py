@@ -1,7 +1,5 @@
 """`kws doctor`"""
 
-from __future__ import annotations
-
 import argparse
 import logging
 import platform

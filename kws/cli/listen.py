@@ -1,7 +1,5 @@
 """`kws listen`"""
 
-from __future__ import annotations
-
 import argparse
 import logging
 import os

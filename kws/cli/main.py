@@ -111,13 +111,10 @@ def _run(argv: Sequence[str]) -> int:
         return 0
     except ModuleNotFoundError as error:
         package = (error.name or "").partition(".")[0]
-        if extra := _EXTRA_OF_PACKAGE.get(package):
-            extra = "train" if argv[0] in _NEED_TRAIN_EXTRA else extra  # it brings onnx too
-            problem = f"{package} is not installed: {install_advice(extra)}"
-        elif package == "ai_edge_litert":
-            problem = "this needs ai-edge-litert, which has no 32-bit build: use a 64-bit machine"
-        else:
+        if not (extra := _EXTRA_OF_PACKAGE.get(package)):
             raise
+        extra = "train" if argv[0] in _NEED_TRAIN_EXTRA else extra  # it brings onnx too
+        problem = f"{package} is not installed: {install_advice(extra)}"
     except KwsError as error:
         problem = str(error)
     except OSError as error:

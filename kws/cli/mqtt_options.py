@@ -1,7 +1,5 @@
 """The MQTT options of `kws listen`, and the output that they describe."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING

@@ -185,7 +185,7 @@ def add_rooms(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--rooms", type=Path, metavar="DIR", help="room impulse responses")
 
 
-def microphone(args: argparse.Namespace, wait: bool) -> "Microphone":
+def microphone(args: argparse.Namespace, wait: bool) -> Microphone:
     """The one that --device and --channel name. A command has no other use for PortAudio."""
     from kws.audio import devices
     from kws.audio.microphone import Microphone

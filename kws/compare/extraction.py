@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,7 @@ from kws.compare.dataset import Example
 from kws.compare.features import ClipFeature, LogMel
 from kws.data.feature_store import fingerprint
 
-Rows: TypeAlias = NDArray[Any]  # one per example
+type Rows = NDArray[Any]  # one per example
 
 _CHUNK = 500
 _FEWEST_TO_SHARE = 4000  # starting a worker takes about as long as this many clips

@@ -43,7 +43,7 @@ def _averaged(values: Floats, count: int) -> Floats:
 def _stretched(samples: Floats) -> Floats:
     """The whole clip in a fixed number of frames, from its peak to 50 dB below."""
     power = np.stack([_averaged(band, _STACKED_FRAMES) for band in _mel_power(samples)])
-    relative: Floats = power / max(power.max(), 1e-10)
+    relative: Floats = power / np.maximum(power.max(), 1e-10)
     return relative.clip(1e-5)
 
 
@@ -92,7 +92,7 @@ class ClipFeature:
     pca: float | None = field(default=None, repr=False)  # components, or the variance to explain
 
     @classmethod
-    def parse(cls, name: str) -> "ClipFeature":
+    def parse(cls, name: str) -> ClipFeature:
         """From a name such as mfcc13+deltas+normalized or periodogram+pca0.95."""
         kind, *options = name.split("+")
         if kind not in KINDS or not all(map(_OPTION.fullmatch, options)):
@@ -111,7 +111,7 @@ class ClipFeature:
         frames = librosa.power_to_db(kind.power(samples))
         if self.normalized:
             # Over the whole clip: row by row, every clip's means would be 0 and its deviations 1.
-            frames = (frames - frames.mean()) / max(frames.std(), 1e-3)
+            frames = (frames - frames.mean()) / np.maximum(frames.std(), 1e-3)
         if kind.cepstral:
             frames = librosa.feature.mfcc(S=frames, n_mfcc=len(kind.rows))
         orders = range(1, self.deltas + 1)

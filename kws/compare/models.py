@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -28,7 +28,7 @@ from kws.compare.protocols import Split
 from kws.training import architectures
 from kws.training.architectures import FLATTEN, MAX_POOL, Architecture, conv, dense, dropout
 
-Estimator: TypeAlias = Any
+type Estimator = Any
 
 _MLP_EPOCHS = 50
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from sklearn import model_selection
@@ -10,7 +10,7 @@ from sklearn import model_selection
 from kws.arrays import Indices
 from kws.errors import KwsError
 
-Split: TypeAlias = tuple[Indices, Indices]
+type Split = tuple[Indices, Indices]
 
 _FEW_EXAMPLES = 1000
 
@@ -23,7 +23,7 @@ def _holdout(
 
 
 def _kfold(labels: Indices, groups: Indices, folds: int, seed: int) -> list[Split]:
-    most = min(len(set(groups)), np.bincount(labels).max())
+    most = min(len(set(groups)), int(np.bincount(labels).max()))
     if not 2 <= folds <= most:
         raise KwsError(
             f"these speakers and clips allow 2 to {most} folds, not {folds}: change --folds, "

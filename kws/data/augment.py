@@ -35,7 +35,9 @@ class Augmenter:
     def loudness(self, power: Floats) -> Floats:
         """[n, 1, 1]: the mean power of the loudest third of each window."""
         per_frame = np.sort(power @ self._bandwidths, axis=1)
-        loud: Floats = per_frame[:, -per_frame.shape[1] // 3 :].mean(axis=1) + 1e-9
+        loud: Floats = (
+            per_frame[:, -per_frame.shape[1] // 3 :].mean(axis=1, dtype=np.float32) + 1e-9
+        )
         return loud[:, None, None]
 
     def under(self, signal: Floats, noise: Floats, ratio: Floats) -> Floats:

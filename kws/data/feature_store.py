@@ -34,7 +34,7 @@ class FeatureStore:
         return len(self.starts)
 
     @classmethod
-    def cached(cls, stem: Path, bands: int, entries: Iterable[Entry]) -> "FeatureStore":
+    def cached(cls, stem: Path, bands: int, entries: Iterable[Entry]) -> FeatureStore:
         """Open the store at `stem`. `entries` is only consumed if it has yet to be written."""
         features_path, index_path = stem.with_suffix(".i8"), stem.with_suffix(".npy")
         if not (features_path.exists() and index_path.exists()):

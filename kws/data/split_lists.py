@@ -21,7 +21,7 @@ class _Name(NamedTuple):
     stem: str
 
     @classmethod
-    def of(cls, parts: Sequence[str]) -> "_Name":
+    def of(cls, parts: Sequence[str]) -> _Name:
         *folders, file = (normal_word(unquote(part)) for part in parts)
         return cls(tuple(folders), file.rpartition(".")[0] or file)
 

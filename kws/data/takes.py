@@ -69,7 +69,7 @@ def _prominence(features: Features, below_peak_db: float = _BELOW_PEAK_DB) -> Fl
     )
     # Each band is judged by its own peak, so that a faint "s" counts beside a loud vowel.
     floor = np.maximum(background + _ABOVE_BACKGROUND_DB, decibels.max(axis=0) - below_peak_db)
-    prominence: Floats = np.maximum(decibels - floor, 0).mean(axis=1)
+    prominence: Floats = np.maximum(decibels - floor, 0).mean(axis=1, dtype=np.float32)
     return prominence
 
 

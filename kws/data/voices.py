@@ -73,7 +73,7 @@ def piper(texts: Sequence[str], rng: np.random.Generator, voice: Path) -> list[F
     """Each text in a Piper voice. Piper is GPL, so it runs as a program of its own."""
     if not find_spec("piper"):
         raise KwsError("Piper is not installed: pip install piper-tts")
-    lines = "".join(" ".join(text.split()) + rng.choice([".", "!", "?"]) + "\n" for text in texts)
+    lines = "".join(f"{' '.join(text.split())}{rng.choice(['.', '!', '?'])}\n" for text in texts)
     with tempfile.TemporaryDirectory(prefix="kws-") as folder:
         options = [
             "--model",

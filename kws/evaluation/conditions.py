@@ -1,7 +1,6 @@
 """Ways in which a spoken word reaches a microphone."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from kws.data.acoustics import in_room
 from kws.frontend import INT16_SCALE, RATE_HZ
 
 # Takes a slot (a word amid silence) and returns as many samples.
-Condition: TypeAlias = Callable[[Floats, np.random.Generator], Floats]
+type Condition = Callable[[Floats, np.random.Generator], Floats]
 
 _LOUDEST_SAMPLES = int(0.3 * RATE_HZ)
 _SILENT_POWER, _DRAWS = 1e-10, 100
@@ -24,7 +23,7 @@ def quiet(slot: Floats, rng: np.random.Generator) -> Floats:
 def gain(decibels: float) -> Condition:
     """Rounded to 16 bits again, as a quiet microphone's output is."""
     factor = np.float32(10 ** (decibels / 20) * INT16_SCALE)
-    return lambda slot, rng: np.rint(slot * factor) / np.float32(INT16_SCALE)
+    return lambda slot, rng: np.rint(slot * factor) * np.float32(1 / INT16_SCALE)
 
 
 def clipped(slot: Floats, rng: np.random.Generator) -> Floats:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import TypeAlias
 
 import numpy as np
 
@@ -13,8 +12,8 @@ from kws.frontend import RATE_HZ, FrontEnd
 from kws.model import load_window
 
 # Takes a clip, and returns what comes before the word, the word, and what comes after.
-Parts: TypeAlias = tuple[Floats, Floats, Floats]
-Context: TypeAlias = Callable[[Floats, np.random.Generator], Parts]
+type Parts = tuple[Floats, Floats, Floats]
+type Context = Callable[[Floats, np.random.Generator], Parts]
 
 _NOTHING = np.zeros(0, np.float32)
 _FRAME_SAMPLES = RATE_HZ // 20

@@ -53,7 +53,7 @@ def _curves(model: WindowModel) -> tuple[str, list[Html]] | None:
             [str(number), f"{epoch['loss']:.4f}", f"{epoch['validation_accuracy']:.2%}"]
             for number, epoch in enumerate(history, 1)
         ]
-    except (KeyError, TypeError, ValueError, OverflowError):
+    except KeyError, TypeError, ValueError, OverflowError:
         rows = []
     if not rows:
         return None

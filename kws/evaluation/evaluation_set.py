@@ -48,7 +48,7 @@ class EvaluationSet:
         music: Path | None = None,
         sounds: Path | None = None,
         other_words: Path | None = None,
-    ) -> "EvaluationSet":
+    ) -> EvaluationSet:
         """Each folder's `split` part if it is split or trained a model, and otherwise all of it."""
         clips = _held_out(_part(data, split), split, settings) if data else []
         others = named_clips(other_words, split) if other_words else []

@@ -32,7 +32,7 @@ class OtherWords:
     clips: list[Clip]
     fired: dict[Clip, Detection]  # the first event on each that caused any
 
-    def __add__(self, other: "OtherWords") -> "OtherWords":
+    def __add__(self, other: OtherWords) -> OtherWords:
         return OtherWords(self.clips + other.clips, self.fired | other.fired)
 
     @property
@@ -66,7 +66,9 @@ def outside(labels: Sequence[str], clips: Sequence[Clip]) -> list[Clip]:
     def holds(text: str, label: str) -> bool:
         said, wanted = sounds(text), sounds(label)
         starts = range(len(said) - len(wanted) + 1)
-        return any(all(map(set.intersection, said[start:], wanted)) for start in starts)
+        return any(
+            all(map(set.intersection, said[start:], wanted, strict=False)) for start in starts
+        )
 
     words = {clip.word for clip in clips} - {UNKNOWN}
     aside = {word for word in words if any(holds(word, label) for label in labels)}

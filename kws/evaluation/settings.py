@@ -27,7 +27,7 @@ class Settings:
         hop: float | None,
         sensitivity: Mapping[str, float],
         backend: str,
-    ) -> "Settings":
+    ) -> Settings:
         """From the arguments of `Spotter`, as the command line gives them."""
         models = [Model.load(name) for name in model or ([] if keywords else ["default"])]
         if hop is None and len(models) == 1 and not keywords and models[0].window:

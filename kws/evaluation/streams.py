@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeAlias
 
 import numpy as np
 
@@ -18,7 +17,7 @@ GRACE_S = 1.25  # after a clip's end, within which its label counts as caught
 _ENERGY_SAMPLES = RATE_HZ // 100
 
 # Each spotter's detections, and the hours of audio.
-Heard: TypeAlias = tuple[list[list[Detection]], float]
+type Heard = tuple[list[list[Detection]], float]
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ class Previous:
     model: Model
 
     @classmethod
-    def at(cls, out: Path | None) -> "Previous | None":
+    def at(cls, out: Path | None) -> Previous | None:
         if out is None or not out.exists():
             return None
         try:

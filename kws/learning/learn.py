@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import TypeAlias
 
 import numpy as np
 
@@ -31,7 +30,7 @@ from kws.word_folders import word_of
 FALSE_ACCEPTS_PER_WORD_HOUR = 0.25
 _NOISE_FILES, _NOISE_SAMPLES = 40, 160_000
 
-FineTuner: TypeAlias = Callable[
+type FineTuner = Callable[
     [PhoneModel, list[tuple[Template, Sequence[Take]]], list[Segment], list[Floats], int],
     PhoneModel,
 ]

@@ -23,7 +23,7 @@ class Recall(NamedTuple):
     noisy: Estimate
 
     @classmethod
-    def of(cls, tries: Sequence[Try]) -> "Recall":
+    def of(cls, tries: Sequence[Try]) -> Recall:
         return cls(
             share(sum(one.quiet for one in tries), len(tries)),
             share(sum(one.noisy for one in tries), NOISY_TRIES * len(tries)),

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import groupby, pairwise
-from typing import TypeAlias
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from kws.phones.inventory import BLANK, PHONES, Pronunciation
 from kws.phones.keywords import MOST_PHONES
 from kws.phones.trellis import plain_costs
 
-Phones: TypeAlias = tuple[int, ...]
+type Phones = tuple[int, ...]
 
 _MOST_TAKES = 20
 _LIKELY_COST = 1.5  # only phones that come this close in some frame are tried

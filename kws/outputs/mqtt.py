@@ -64,7 +64,7 @@ class Broker:
             port = url.port or _PORTS[url.scheme]
             if url.scheme not in _PORTS or not url.hostname or url.path.strip("/"):
                 raise ValueError
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             raise KwsError("give the broker as mqtt://[USER@]HOST[:PORT], or mqtts://") from None
         if url.password is not None:
             raise KwsError("other users can see a password in the URL: use --mqtt-password-file")
@@ -82,7 +82,7 @@ class Broker:
                 context = ssl.create_default_context(cafile=self.ca_file)
             except OSError as error:
                 raise KwsError(f"cannot read {self.ca_file} as PEM certificates: {error}") from None
-            # Python 3.13 adds this, and then refuses a CA made as mosquitto's manual says.
+            # With this default, Python refuses a CA made as mosquitto's manual says.
             context.verify_flags &= ~ssl.VERIFY_X509_STRICT
             client.tls_set_context(context)
         client.connect_async(url.hostname, port, _KEEPALIVE_S)

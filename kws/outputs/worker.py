@@ -4,17 +4,15 @@ import logging
 import queue
 import threading
 from collections.abc import Callable
-from typing import Generic, Self, TypeVar
+from typing import Self
 
 log = logging.getLogger(__name__)
 
 BACKLOG = 256
 _GRACE_S = 0.05
 
-T = TypeVar("T")
 
-
-class Worker(Generic[T]):
+class Worker[T]:
     """Behind a `live` source a full backlog drops the newest item and says so; a file waits."""
 
     def __init__(self, name: str, handle: Callable[[T], object], live: bool) -> None:

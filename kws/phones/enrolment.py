@@ -47,7 +47,7 @@ class Enrolment:
     threshold_weights: Floats  # of `predictors`: a fit to the costs that random phrases reach
 
     @classmethod
-    def load(cls, path: Path | None = None) -> "Enrolment":
+    def load(cls, path: Path | None = None) -> Enrolment:
         with np.load(path or SHIPPED_ENROLMENT) as file:
             return cls(**{field.name: file[field.name].astype("f4") for field in fields(cls)})
 
@@ -96,4 +96,4 @@ class Enrolment:
         charges = [usual.sum(), usual.sum() / root, expected.sum(), expected.sum() / root]
         others = [*charges, usual[0], usual[-1], surprise, len(pronunciation), root, 1]
         counts = [pairs, np.bincount(phones, minlength=BLANK)]
-        return np.concatenate([*counts, others], dtype=np.float32)
+        return np.concatenate([*counts, np.array(others)], dtype=np.float32)

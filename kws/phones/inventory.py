@@ -1,7 +1,6 @@
 """The sounds of English, in ARPAbet, and the outputs of the phone network that name them."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 PHONES = tuple(
     """
@@ -18,8 +17,8 @@ POSITIONS = 4
 OUTPUTS = BLANK + 1 + POSITIONS
 EMBEDDING = 64  # values a frame, beside the logits, that tell a phone's contexts apart
 
-Word: TypeAlias = tuple[str, ...]  # its phones
-Pronunciation: TypeAlias = tuple[Word, ...]
+type Word = tuple[str, ...]  # its phones
+type Pronunciation = tuple[Word, ...]
 
 
 def tokens(words: Sequence[Word]) -> list[tuple[int, int]]:

@@ -31,7 +31,7 @@ class PhoneModel:
     credits: tuple[str, ...] = ()
 
     @classmethod
-    def load(cls, backend: str = "litert", path: Path | None = None) -> "PhoneModel":
+    def load(cls, backend: str = "litert", path: Path | None = None) -> PhoneModel:
         """With the network of that back end alone."""
         with np.load(path or SHIPPED_NETWORK) as file:
             frame_samples, step_samples = file["framing"].tolist()
@@ -45,13 +45,13 @@ class PhoneModel:
             )
 
     @classmethod
-    def load_whole(cls, path: Path | None = None) -> "PhoneModel":
+    def load_whole(cls, path: Path | None = None) -> PhoneModel:
         """With the networks of all back ends, as a `.kws` file needs."""
         models = [cls.load(backend, path) for backend in BACKENDS]
         networks = {name: data for model in models for name, data in model.networks.items()}
         return replace(models[0], networks=networks)
 
-    def matches(self, other: "PhoneModel", backend: str) -> bool:
+    def matches(self, other: PhoneModel, backend: str) -> bool:
         """Whether a keyword is heard alike through both."""
         one, two = (
             (

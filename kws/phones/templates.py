@@ -23,13 +23,14 @@ class Filter(NamedTuple):
     biases: Floats  # [phones], in nats
 
     @classmethod
-    def neutral(cls, pronunciation: Pronunciation) -> "Filter":
+    def neutral(cls, pronunciation: Pronunciation) -> Filter:
         phones = sum(map(len, pronunciation))
         return cls(np.zeros((phones, EMBEDDING), np.int8), np.zeros(phones, np.float32))
 
     def costs(self, embeddings: Floats) -> Floats:
         """Of each phone for its row of [phones, EMBEDDING]."""
-        costs: Floats = self.biases - NATS_PER_STEP * (self.weights * embeddings).sum(axis=1)
+        products: Floats = np.multiply(self.weights, embeddings)
+        costs: Floats = self.biases - NATS_PER_STEP * products.sum(axis=1)
         return costs
 
 

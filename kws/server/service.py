@@ -104,7 +104,7 @@ class Server:
             return f"idle for {service.idle_s:g} s"
         except KwsError as error:
             return str(error)
-        except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
+        except AttributeError, KeyError, RecursionError, TypeError, ValueError:
             return "that is not a valid Wyoming event"
         return ""
 

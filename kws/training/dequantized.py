@@ -20,7 +20,7 @@ class _Weights(NamedTuple):
     size: float
 
     @classmethod
-    def of(cls, values: Floats) -> "_Weights":
+    def of(cls, values: Floats) -> _Weights:
         size = float(np.sqrt(np.mean(np.square(values)))) + 1e-9
         return cls(keras.Variable(values / size), size)
 

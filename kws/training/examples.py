@@ -19,7 +19,7 @@ class Examples(NamedTuple):
     words: Indices
 
     @classmethod
-    def of(cls, labels: int | Indices, power: Floats) -> "Examples":
+    def of(cls, labels: int | Indices, power: Floats) -> Examples:
         count = len(power)
         return cls(power, np.full(count, labels), np.ones(count, "f4"), np.full(count, NO_WORD))
 

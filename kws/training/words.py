@@ -79,7 +79,8 @@ class Words:
         gaps = 6 * rng.random((2, count)) ** 2
         sides = rng.choice([[1, 0], [0, 1], [1, 1]], count).T
         brief = rng.uniform(0.15, _LONGEST_ATTACHED, (2, count)) * self._frames
-        spans = sides * np.where(rng.random(count) < 0.3 + 0.6 * sides.all(axis=0), 1e3, brief)
+        spans = np.where(rng.random(count) < 0.3 + 0.6 * sides.all(axis=0), 1e3, brief)
+        spans *= sides
         time = np.arange(self._frames)
         distances = starts[:, None] - time, time - (starts + lengths)[:, None]
         for distance, gap, span in zip(distances, gaps, spans, strict=True):

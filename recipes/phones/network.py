@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from kws.training.networks import FusedBatchNorm, Tensor
 _STEM = ((16, (5, 4), STRIDE), (32, (3, 3), 1), (32, (3, 3), 1))
 
 # Takes [1, time, bands, channels] and a count, and puts that many earlier frames in front.
-History: TypeAlias = Callable[[Tensor, int], Tensor]
+type History = Callable[[Tensor, int], Tensor]
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from typing import TypeAlias
 
 import numpy as np
 
@@ -21,7 +20,7 @@ from recipes.phones.features import Utterances
 
 log = logging.getLogger(__name__)
 
-Chain: TypeAlias = tuple[Pronunciation, Filter]
+type Chain = tuple[Pronunciation, Filter]
 
 _SECOND_FRAMES = 25
 _CLOSEST = 64  # matches kept of each phrase
