@@ -87,7 +87,7 @@ def host(tmp_path_factory):
     shutil.copytree(RIG, folder / "rig")
     sources = sources_of(Path(shutil.copy(RIG / "host.yaml", folder)))
     (folder / "common.h").write_text('#include "esphome/core/helpers.h"\n')
-    cxx = ["c++", "-std=gnu++20", "-DUSE_HOST", "-DESPHOME_LOG_LEVEL=5", f"-I{sources}"]
+    cxx = ["c++", "-std=gnu++20", "-DUSE_HOST", "-DESPHOME_LOG_LEVEL=5", f"-I{sources}", f"-I{RIG}"]
     subprocess.run([*cxx, "common.h"], cwd=folder, check=True)  # precompiled, to halve the time
     subprocess.run(["cc", "-Os", "-c", *sources.rglob("*.c")], cwd=folder, check=True)
     inputs = [*sources.rglob("*.cpp"), *folder.glob("*.o")]

@@ -1,0 +1,13 @@
+// Stands in for the header of esp-audio-libs, which only ESP-IDF's component manager provides.
+#pragma once
+
+#include <cstdint>
+
+namespace esp_audio_libs::gain {
+
+struct LinearGain {
+  int32_t mantissa_q31;
+  int exponent;
+};
+
+}  // namespace esp_audio_libs::gain
