@@ -54,13 +54,17 @@ class FrontEnd:
     def whole_frames(self, samples: int) -> int:
         return max(0, (samples - self.frame_samples) // self.step_samples + 1)
 
-    def matches(self, other: "FrontEnd") -> bool:
+    def next_frame(self, sample: int, every: int) -> int:
+        """The first multiple of `every` frames that ends after that sample of a stream."""
+        return (sample // (every * self.step_samples) + 1) * every
+
+    def matches(self, other: FrontEnd) -> bool:
         """Whether both make the same features."""
         same_frames = self.frame_samples == other.frame_samples
         same_steps = self.step_samples == other.step_samples
         return same_frames and same_steps and np.array_equal(self.filters, other.filters)
 
-    def __deepcopy__(self, memo: object) -> "FrontEnd":
+    def __deepcopy__(self, memo: object) -> FrontEnd:
         """It never changes, so copies of a spotter share its tables."""
         return self
 
@@ -69,10 +73,18 @@ class FrontEnd:
         return np.hanning(self.frame_samples + 1)[:-1].astype(np.float32)
 
     @cached_property
-    def _windows(self) -> dict[np.dtype[Any], Floats]:
-        """By the type of sample. Multiplying arrays of one shape is quicker than broadcasting."""
-        rows = np.tile(self.hann, (_BLOCK_FRAMES, 1))
-        return {FLOAT32: rows, INT16: rows / np.float32(INT16_SCALE)}
+    def _float_windows(self) -> Floats:
+        """Multiplying arrays of one shape is quicker than broadcasting."""
+        return np.tile(self.hann, (_BLOCK_FRAMES, 1))
+
+    @cached_property
+    def _int16_windows(self) -> Floats:
+        return np.tile(self.hann / np.float32(INT16_SCALE), (_BLOCK_FRAMES, 1))
+
+    @cached_property
+    def _bounds(self) -> list[Floats]:
+        """On Arm, numpy compares with an array twice as quickly as with a scalar."""
+        return [np.full((_BLOCK_FRAMES, self.bands), bound) for bound in (_QUIETEST, _LOUDEST)]
 
     @cached_property
     def _groups(self) -> list[tuple[slice, slice, Floats]]:
@@ -107,11 +119,11 @@ class BlockEncoder:
     def __init__(self, frontend: FrontEnd, frames: int, dtype: np.dtype[Any] = FLOAT32) -> None:
         self._shape, self._dtype = (frames, frontend.frame_samples), dtype
         self._strides = frontend.step_samples * dtype.itemsize, dtype.itemsize
-        self._hann = frontend._windows[dtype][: frames if frames <= _BLOCK_FRAMES else 1]
+        rows = frames if frames <= _BLOCK_FRAMES else 1
+        self._hann = (frontend._int16_windows if dtype == INT16 else frontend._float_windows)[:rows]
+        self._bounds = [bound[:rows] for bound in frontend._bounds]
         self._power = np.empty((frames, frontend.filters.shape[1]), np.float32)
         self._level = np.empty((frames, frontend.bands), np.float32)
-        # On Arm, numpy compares with an array twice as quickly as with a scalar.
-        self._bounds = [np.full_like(self._level, bound) for bound in (_QUIETEST, _LOUDEST)]
         self._products = [
             (self._power[:, bins], weights, self._level[:, bands])
             for bins, bands, weights in frontend._groups
@@ -123,7 +135,7 @@ class BlockEncoder:
         frames = np.ndarray(self._shape, self._dtype, samples, 0, self._strides)
         windowed: Floats = frames.astype(FLOAT32, "C")
         windowed *= self._hann
-        # Unscaled, numpy 2 picks its float64 transform, which takes twice as long.
+        # Unscaled, numpy picks its float64 transform, which takes twice as long.
         power = np.abs(np.fft.rfft(windowed, norm="forward"), self._power)
         np.square(power, power)
         for bins, weights, bands in self._products:

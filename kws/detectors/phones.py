@@ -48,10 +48,10 @@ class PhoneDetector:
         hop_s: float | None = None,
     ) -> None:
         self.frontend = model.frontend
-        self._block_samples = BLOCK_FRAMES * model.frontend.step_samples
         self._longest_step_blocks = LONGEST_STEP_BLOCKS
         if hop_s is not None and hop_s != DEFAULT_HOP_S:
-            self._longest_step_blocks = max(1, checked_hop_samples(hop_s) // self._block_samples)
+            block_samples = BLOCK_FRAMES * model.frontend.step_samples
+            self._longest_step_blocks = max(1, checked_hop_samples(hop_s) // block_samples)
         self.labels = tuple(keyword.label for keyword in keywords)
         self.tail_samples = TAIL_FRAMES * model.frontend.step_samples
         self._keywords, self._network = keywords, PhoneStream(model, backend)
@@ -82,12 +82,12 @@ class PhoneDetector:
     def listen_from(self, start: float, sample: int) -> None:
         self._forget()
         self._first_frame = math.ceil(in_samples(start + LAG_S) / in_samples(self._frame_s))
-        self.due_frame = self._next_block(sample)
+        self.due_frame = self.frontend.next_frame(sample, BLOCK_FRAMES)
         self._run_frame, self._catching_up = self.due_frame - self.history_frames, True
 
     def hurry(self, sample: int) -> None:
         if self.due_frame != RESTING:
-            self.due_frame = min(self.due_frame, self._next_block(sample))
+            self.due_frame = min(self.due_frame, self.frontend.next_frame(sample, BLOCK_FRAMES))
 
     def reset(self) -> None:
         self._forget()
@@ -109,9 +109,6 @@ class PhoneDetector:
         blocks = math.ceil(self._search.frames_to_match() * STRIDE / BLOCK_FRAMES)
         self.due_frame += min(blocks, self._longest_step_blocks) * BLOCK_FRAMES
         return [self._sighting(match, time) for match in matches]
-
-    def _next_block(self, sample: int) -> int:
-        return (sample // self._block_samples + 1) * BLOCK_FRAMES
 
     def _forget(self) -> None:
         self._network.reset()

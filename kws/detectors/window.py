@@ -69,7 +69,7 @@ class WindowDetector:
         self._usually_needed = self._threshold_sums(unarmed)
 
     def listen_from(self, start: float, sample: int) -> None:
-        next_frame = (sample // self._grid.tick_samples + 1) * self._grid.tick_frames
+        next_frame = self.frontend.next_frame(sample, self._grid.tick_frames)
         self.due_frame = min(self.due_frame, next_frame)
         self._last_tick = self.due_frame // self._grid.tick_frames - 1 - CATCH_UP_TICKS
         self._first_frame = self._wake_end = round(start * RATE_HZ / self.frontend.step_samples)

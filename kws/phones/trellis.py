@@ -136,17 +136,17 @@ class Trellis:
             columns += [_FREE, *(edge * BLANK + phone for phone, edge in as_one_word)]
             ends.append(len(columns) - 1)
         self._columns, self.ends = np.array(columns), np.array(ends)
-        weights = np.zeros((len(columns), EMBEDDING), np.float32)
+        weights = np.zeros((len(columns), EMBEDDING), np.int8)
         self._biases, phones = np.zeros(len(columns), np.float32), self._columns != _FREE
         weights[phones] = np.concatenate([filter.weights for _, filter in chains])
         self._biases[phones] = np.concatenate([filter.biases for _, filter in chains])
-        # Sums of these products are exact in float32, so blocks of any size give the same bits.
-        weights *= NATS_PER_STEP
         parts = (
             slice(at, at + _STATES_PER_PRODUCT)
             for at in range(0, len(columns), _STATES_PER_PRODUCT)
         )
-        self._weights = [(part, weights[part].T.copy()) for part in parts]
+        # Sums of these products are exact in float32, so blocks of any size give the same bits.
+        step = np.float32(NATS_PER_STEP)
+        self._weights = [(part, step * weights[part].T.copy()) for part in parts]
         self._workspace: _Workspace | None = None
         self.reset()
 
