@@ -4,6 +4,7 @@ Prints Markdown tables and redraws the README's chart. Needs Linux, PulseAudio a
 """
 
 import argparse
+import compileall
 import os
 import subprocess
 import sys
@@ -251,6 +252,7 @@ def main() -> None:
     engines = args.engines or list(ENGINES)
     workload = Workload(2, 1, 3, 3, 1) if args.quick else Workload()
 
+    compileall.compile_dir(ROOT / "kws", quiet=1)  # as an install does, and as the peers are
     speech = running_speech(args.speech, (workload.flat_out_rounds + 1) * ROUND_S)
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
