@@ -63,7 +63,7 @@ def check(what: str, observe: Callable[[], object], expected: object) -> None:
 def check_mqtt(home: HomeAssistant, broker: Mosquitto, usb: UsbMicrophone, folder: Path) -> None:
     other = {"set_client_cert": False, "set_ca_cert": "off"}
     form = {"broker": "127.0.0.1", "port": broker.port, "other_settings": other}
-    home.ask("add_integration", "mqtt", form)
+    home.ask("add_integration", "mqtt", {"next_step_id": "broker"}, form)
     options = ["--json", "--name", "hall", "--mqtt", f"mqtt://127.0.0.1:{broker.port}"]
     listen = partial(start_kws, "listen", *options, env=usb.env)
     trigger_words, fired = partial(home.ask, "trigger_words"), partial(home.ask, "fired")

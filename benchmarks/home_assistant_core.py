@@ -40,13 +40,14 @@ class Core:
         await hass.async_start()
         return str(const.__version__)
 
-    async def add_integration(self, domain: str, answers: dict[str, Any]) -> str:
-        """Fills in its form, and returns the title that it gets."""
+    async def add_integration(self, domain: str, *answers: dict[str, Any]) -> str:
+        """Fills in each of its forms, and returns the title that it gets."""
         flows = self._hass.config_entries.flow
-        form = await flows.async_init(domain, context={"source": "user"})
-        done = await flows.async_configure(form["flow_id"], answers)
+        step = await flows.async_init(domain, context={"source": "user"})
+        for answer in answers:
+            step = await flows.async_configure(step["flow_id"], answer)
         await self._hass.async_block_till_done()
-        return str(done["title"])
+        return str(step["title"])
 
     async def state(self, entity_id: str) -> dict[str, Any]:
         found = self._hass.states.get(entity_id)
