@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from wyoming import wake
@@ -43,20 +44,20 @@ class Session:
 
     def spare_s(self) -> float:
         """The time before a word can come. The newest chunk may be as old as it is long."""
-        if not self._chunk_samples or self._convert:  # which may be holding audio back
+        if not self._chunk_bytes or self._convert:  # which may be holding audio back
             return 0
-        return (self._spotter.wanted_samples - self._chunk_samples) / RATE_HZ
+        return (self._spotter.wanted_samples - (len(self._held) + self._chunk_bytes) // 2) / RATE_HZ
 
     def answer(self, event: Event) -> list[Event]:
         if AudioChunk.is_type(event.type):
             self.listening = True
-            return self._hear(AudioChunk.from_event(event))
+            return self._hear(event.data, event.payload or b"")
         if Describe.is_type(event.type):
             return [self._info]
         if Ping.is_type(event.type):
             return [Pong(Ping.from_event(event).text).event()]
         if AudioStop.is_type(event.type):
-            answers = self._report(self._drain() + self._spotter.flush())
+            answers = self._report(self._feed_held(last=True) + self._spotter.flush())
             if not self._detected:
                 answers.append(wake.NotDetected(self._request.context).event())
             self._start_stream()
@@ -75,32 +76,34 @@ class Session:
     def _start_stream(self) -> None:
         self._layout = _PLAIN
         self._convert: Converter | None = None
-        self._rest, self._chunk_samples = b"", 0
+        self._held, self._chunk_bytes = b"", 0
         self._timestamp_ms: int | None = None
         self._detected = False
 
-    def _hear(self, chunk: AudioChunk) -> list[Event]:
-        if (layout := (chunk.rate, chunk.width, chunk.channels)) != self._layout:
-            if chunk.width != 2 or not 1 <= chunk.channels <= _MOST_CHANNELS:
-                raise KwsError(f"send 16-bit audio with at most {_MOST_CHANNELS} channels")
-            self._layout, self._convert = layout, Converter(chunk.rate, chunk.channels)
-        self._timestamp_ms = chunk.timestamp
-        data = self._rest + chunk.audio
-        samples = np.frombuffer(data, "<i2", len(data) // (2 * chunk.channels) * chunk.channels)
-        self._rest, self._chunk_samples = data[samples.nbytes :], len(samples)
-        if self._convert is None:
-            found = self._spotter.feed(samples)
-        else:
-            frames = samples.reshape(-1, chunk.channels) / np.float32(INT16_SCALE)
-            found = self._spotter.feed(self._convert(frames))
-        return self._report(found) if found else []
+    def _hear(self, chunk: dict[str, Any], audio: bytes) -> list[Event]:
+        if (layout := (chunk["rate"], chunk["width"], chunk["channels"])) != self._layout:
+            self._change_layout(*layout)
+        self._timestamp_ms, self._chunk_bytes = chunk.get("timestamp"), len(audio)
+        self._held += audio
+        if not self._convert and len(self._held) < 2 * self._spotter.wanted_samples:
+            return []  # no word can come yet, and one long feed costs less than many short ones
+        return self._report(self._feed_held())
 
-    def _drain(self) -> list[Detection]:
-        """The words in the audio that the converter has held back."""
+    def _change_layout(self, rate: int, width: int, channels: int) -> None:
+        if width != 2 or not 1 <= channels <= _MOST_CHANNELS:
+            raise KwsError(f"send 16-bit audio with at most {_MOST_CHANNELS} channels")
+        self._feed_held()  # too little to complete a word
+        self._layout, self._convert = (rate, width, channels), Converter(rate, channels)
+
+    def _feed_held(self, last: bool = False) -> list[Detection]:
+        """Part of a frame stays held. If it is the `last`, the converter gives up its audio too."""
+        channels = self._layout[2]
+        samples = np.frombuffer(self._held, "<i2", len(self._held) // (2 * channels) * channels)
+        self._held = self._held[samples.nbytes :]
         if self._convert is None:
-            return []
-        nothing = np.empty((0, self._layout[2]), np.float32)
-        return self._spotter.feed(self._convert(nothing, last=True))
+            return self._spotter.feed(samples)
+        frames = samples.reshape(-1, channels) / np.float32(INT16_SCALE)
+        return self._spotter.feed(self._convert(frames, last=last))
 
     def _report(self, detections: list[Detection]) -> list[Event]:
         names, context = self._request.names, self._request.context

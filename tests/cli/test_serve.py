@@ -132,6 +132,17 @@ def test_audio_that_the_converter_holds_back_is_heard_at_the_end(port):
     assert (answer.data["name"], answer.data["timestamp"]) == ("yes", 990)
 
 
+def test_no_audio_is_lost_between_odd_chunks_or_when_the_layout_changes(port):
+    samples = np.frombuffer(as_int16(speech(["stop"])), "<i2")
+    (found,) = Spotter(sensitivity=1).feed(samples)
+    end = round(found.time * RATE_HZ)  # so that the time of the word is that of all the audio
+    mono, stereo = samples[: end - 10].tobytes(), samples[end - 10 : end].repeat(2).tobytes()
+    chunks = [AudioChunk(RATE_HZ, 2, 1, mono[at : at + 321]) for at in range(0, len(mono), 321)]
+    chunks.append(AudioChunk(RATE_HZ, 2, 2, stereo))
+    (answer,) = ask(port, *(chunk.event() for chunk in chunks), AudioStop().event())
+    assert Detection.from_event(answer) == Detection("stop", round(1000 * found.time))
+
+
 def test_a_hundred_streams_each_get_the_detections_they_would_alone(port):
     recordings = [np.pad(speech(WORDS[:: (-1) ** n]), (97 * n, 0)) for n in range(100)]
 
