@@ -6,6 +6,7 @@ engines.py NAME AUDIO [CLOCK]   for each line "START END" on stdin, feeds those 
                                 the instructions if CLOCK is "instructions"
 """
 
+import os
 import sys
 import time
 from collections.abc import Callable
@@ -111,6 +112,8 @@ def pocket_sphinx(thresholds: dict[str, float], phones: dict[str, str]) -> Engin
 
 def naive() -> Engine:
     """librosa on each whole window, then the float `cnn`. Its weights are untrained."""
+    # kws turns oneDNN on for training. Without AVX-512, it is a hundred times slower on one window.
+    os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"
     import librosa
 
     from kws.training.architectures import ARCHITECTURES
