@@ -14,6 +14,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The slowest file starts first, or one worker would end with it while the other sat idle."""
+    items.sort(key=lambda item: item.path.name != "test_shipped.py")
+
+
 def _folder_from(variable, contents):
     if not os.environ.get(variable):
         pytest.skip(f"needs {contents}: set {variable} to its folder (see docs/development.md)")
