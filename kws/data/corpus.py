@@ -42,10 +42,11 @@ def audio_files(folder: Path) -> list[Path]:
     if not folder.is_dir():
         raise KwsError(f"{folder} is not a folder: give a folder of recordings")
     files: list[Path] = []
-    for entry in sorted(folder.iterdir()):
-        if entry.name.startswith((".", "__MACOSX")):
+    # Names only: a path that was listed or sorted keeps a kilobyte of cached details.
+    for name in sorted(path.name for path in folder.iterdir()):
+        if name.startswith((".", "__MACOSX")):
             continue
-        if entry.is_dir():
+        if (entry := folder / name).is_dir():
             files += audio_files(entry)
         elif entry.suffix.lower() not in _NOT_AUDIO:
             files.append(entry)
