@@ -51,7 +51,7 @@ class _Network(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         best_weights = self._train(network, rows, labels)
         exact = self._build(rows.shape[1:], len(self.classes_))
         exact.set_weights(best_weights)
-        self._use(exact)
+        self._logits = networks.traced(exact)
         self.size_bytes_ = 4 * exact.count_params()
         return self
 
@@ -62,14 +62,10 @@ class _Network(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         chances: Rows = softmax(np.concatenate([self._logits(chunk) for chunk in chunks]), axis=1)
         return chances
 
-    def _use(self, network: KerasModel) -> None:
-        signature = [tf.TensorSpec(network.input_shape)]
-        self._logits = tf.function(lambda x: network(x), signature, autograph=False)
-
     def _train(self, network: KerasModel, rows: Rows, labels: Indices) -> list[Floats]:
         train, held = self.validation
         step, rng = self._stepper(network), np.random.default_rng(self.seed)
-        self._use(network)
+        self._logits = networks.traced(network)
         batches = max(_FEWEST_BATCHES, len(train) // _SCHEDULE.batch_size)
         size = min(_SCHEDULE.batch_size, max(8, len(train) // batches))
         self.history_: list[dict[str, float]] = []

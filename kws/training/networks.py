@@ -101,11 +101,17 @@ def as_input(features: Features) -> Floats:
     return features[..., None] * np.float32(INPUT_SCALE)
 
 
-def predictor(network: KerasModel) -> Callable[[Features], Floats]:
-    """[n, frames, bands] features to logits, traced once."""
+def traced(network: KerasModel) -> Callable[[Floats], Floats]:
+    """A batch of any size to its logits."""
     signature = [tf.TensorSpec(network.input_shape)]
     run = tf.function(lambda x: network(x, training=False), signature, autograph=False)
-    return lambda features: run(as_input(features)).numpy()
+    return lambda inputs: run(inputs).numpy()
+
+
+def predictor(network: KerasModel) -> Callable[[Features], Floats]:
+    """[n, frames, bands] features to logits."""
+    run = traced(network)
+    return lambda features: run(as_input(features))
 
 
 def favour(network: KerasModel, labels: Sequence[int], log_odds: float) -> None:

@@ -44,6 +44,17 @@ def test_networks_learn_and_show_their_curves(tones, tmp_path):
     assert (tmp_path / "index.html").read_text("utf-8").count("Training loss") == len(NEURAL)
 
 
+def test_a_network_scores_a_lone_row_as_it_does_in_a_batch():
+    from kws.compare.neural import DeepMlp
+
+    rows = np.random.default_rng(0).normal(size=(40, 5)).astype(np.float32)
+    split = np.arange(30), np.arange(30, 40)
+    network = DeepMlp(split, epochs=1, seed=0).fit(rows, (rows[:, 0] > 0).astype(int))
+    assert network.predict_proba(rows[7:8]) == pytest.approx(
+        network.predict_proba(rows)[7:8], abs=1e-5
+    )
+
+
 @pytest.mark.filterwarnings("ignore:The number of unique classes")
 def test_35_classes_work_though_one_has_a_single_clip(tones):
     examples = [one._replace(label=f"w{n % 34}") for n, one in enumerate(find_examples(tones))]
