@@ -19,7 +19,8 @@ from kws.frontend import INT16_SCALE, RATE_HZ
 from kws.spotter import Spotter
 
 _MOST_CHANNELS = 8
-_PLAIN = (RATE_HZ, 2, 1)
+_SAMPLE_BYTES = 2
+_PLAIN = (RATE_HZ, _SAMPLE_BYTES, 1)
 
 
 def describe(name: str, keywords: Sequence[str], language: str) -> Event:
@@ -46,7 +47,8 @@ class Session:
         """The time before a word can come. The newest chunk may be as old as it is long."""
         if not self._chunk_bytes or self._convert:  # which may be holding audio back
             return 0
-        return (self._spotter.wanted_samples - (len(self._held) + self._chunk_bytes) // 2) / RATE_HZ
+        waiting = (len(self._held) + self._chunk_bytes) // _SAMPLE_BYTES
+        return (self._spotter.wanted_samples - waiting) / RATE_HZ
 
     def answer(self, event: Event) -> list[Event]:
         if AudioChunk.is_type(event.type):
@@ -81,16 +83,17 @@ class Session:
         self._detected = False
 
     def _hear(self, chunk: dict[str, Any], audio: bytes) -> list[Event]:
+        """From the event's own fields, which is cheaper than making an `AudioChunk` of each."""
         if (layout := (chunk["rate"], chunk["width"], chunk["channels"])) != self._layout:
             self._change_layout(*layout)
         self._timestamp_ms, self._chunk_bytes = chunk.get("timestamp"), len(audio)
         self._held += audio
-        if not self._convert and len(self._held) < 2 * self._spotter.wanted_samples:
+        if not self._convert and len(self._held) < _SAMPLE_BYTES * self._spotter.wanted_samples:
             return []  # no word can come yet, and one long feed costs less than many short ones
         return self._report(self._feed_held())
 
     def _change_layout(self, rate: int, width: int, channels: int) -> None:
-        if width != 2 or not 1 <= channels <= _MOST_CHANNELS:
+        if width != _SAMPLE_BYTES or not 1 <= channels <= _MOST_CHANNELS:
             raise KwsError(f"send 16-bit audio with at most {_MOST_CHANNELS} channels")
         self._feed_held()  # too little to complete a word
         self._layout, self._convert = (rate, width, channels), Converter(rate, channels)
@@ -98,7 +101,8 @@ class Session:
     def _feed_held(self, last: bool = False) -> list[Detection]:
         """Part of a frame stays held. If it is the `last`, the converter gives up its audio too."""
         channels = self._layout[2]
-        samples = np.frombuffer(self._held, "<i2", len(self._held) // (2 * channels) * channels)
+        whole_frames = len(self._held) // (_SAMPLE_BYTES * channels)
+        samples = np.frombuffer(self._held, "<i2", whole_frames * channels)
         self._held = self._held[samples.nbytes :]
         if self._convert is None:
             return self._spotter.feed(samples)
