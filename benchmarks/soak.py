@@ -40,9 +40,13 @@ def one_minute() -> np.ndarray:
     return (audio * 32767).astype(np.int16)
 
 
-def resident_mib() -> float:
-    """Now, since the peak of the set-up would hide a slow leak."""
-    return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE / 2**20
+def allocated_mib() -> float:
+    """Now, since the peak of the set-up would hide a slow leak.
+
+    So would the pages of mapped files, which Linux takes back when it likes: they are left out.
+    """
+    _, resident, shared, *_ = map(int, Path("/proc/self/statm").read_text().split())
+    return (resident - shared) * mmap.PAGESIZE / 2**20
 
 
 def soak(name: str, laps: int) -> None:
@@ -60,13 +64,13 @@ def soak(name: str, laps: int) -> None:
     expected = {*spotter.wake_words, COMMAND, "@armed"} if spotter.wake_words else {"yes"}
     if missing := expected - {label for label, *_ in first}:
         sys.exit(f"{name}: the first minute gave {first}, without {missing}")
-    start_mib, start_s = resident_mib(), time.process_time()
+    start_mib, start_s = allocated_mib(), time.process_time()
     for number in range(1, laps):
         if (found := lap(number)) != first:
             sys.exit(f"{name}: minute {number} gave {found}, not {first}")
         if number % LAPS_PER_DAY == 0:
-            print(f"day {number // LAPS_PER_DAY}: {resident_mib():.1f} MiB", file=sys.stderr)
-    cpu_s, growth_mib = time.process_time() - start_s, resident_mib() - start_mib
+            print(f"day {number // LAPS_PER_DAY}: {allocated_mib():.1f} MiB", file=sys.stderr)
+    cpu_s, growth_mib = time.process_time() - start_s, allocated_mib() - start_mib
     print(
         f"{name}: {laps / LAPS_PER_DAY:.2f} days in {cpu_s:.0f} s of CPU; "
         f"{laps * len(first)} events, each at its exact sample with its first score; "
