@@ -56,8 +56,6 @@ class _Network(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict_proba(self, rows: Rows) -> Rows:
-        if len(rows) == 1:  # without AVX-512, oneDNN takes 20 times as long for one as for two
-            return self.predict_proba(rows.repeat(2, axis=0))[:1]
         chunks = (self._inputs(rows[start : start + 256]) for start in range(0, len(rows), 256))
         chances: Rows = softmax(np.concatenate([self._logits(chunk) for chunk in chunks]), axis=1)
         return chances

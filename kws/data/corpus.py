@@ -42,7 +42,7 @@ def audio_files(folder: Path) -> list[Path]:
     if not folder.is_dir():
         raise KwsError(f"{folder} is not a folder: give a folder of recordings")
     files: list[Path] = []
-    # Names only: a path that was listed or sorted keeps a kilobyte of cached details.
+    # Names only: a path that was listed or sorted keeps 500 bytes of cached details.
     for name in sorted(path.name for path in folder.iterdir()):
         if name.startswith((".", "__MACOSX")):
             continue

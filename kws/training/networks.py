@@ -11,7 +11,7 @@ from kws.arrays import Features, Floats
 from kws.errors import KwsError
 from kws.frontend import INPUT_SCALE
 from kws.training.architectures import Layer
-from kws.training.framework import keras, tf
+from kws.training.framework import USES_ONEDNN, keras, tf
 from kws.window_model import WindowModel
 
 Tensor = Any
@@ -105,7 +105,13 @@ def traced(network: KerasModel) -> Callable[[Floats], Floats]:
     """A batch of any size to its logits."""
     signature = [tf.TensorSpec(network.input_shape)]
     run = tf.function(lambda x: network(x, training=False), signature, autograph=False)
-    return lambda inputs: run(inputs).numpy()
+
+    def logits(inputs: Floats) -> Floats:
+        # Without AVX-512, oneDNN takes 20 times as long for one row as for two.
+        batch = inputs.repeat(2, axis=0) if USES_ONEDNN and len(inputs) == 1 else inputs
+        return np.array(run(batch))[: len(inputs)]
+
+    return logits
 
 
 def predictor(network: KerasModel) -> Callable[[Features], Floats]:
