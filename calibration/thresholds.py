@@ -7,8 +7,10 @@ out with the score's log-odds; the few strong ones give only the level that all 
 
 import logging
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import repeat
 
 import numpy as np
 
@@ -16,7 +18,7 @@ from kws.arrays import Floats
 from kws.data.acoustics import at_speed
 from kws.data.segments import Segment
 from kws.errors import KwsError
-from kws.evaluation.replay import ScoreTrace, trace_scores
+from kws.evaluation.replay import ScoreTrace, ScoreTracer
 from kws.frontend import RATE_HZ
 from kws.smoothing import UNCALIBRATED, Smoothing
 from kws.window_model import WindowModel
@@ -34,14 +36,21 @@ _PRIOR_SLOPE, _PRIOR_EVENTS = 0.7, 5
 _EVENTS_FOR_CONFIDENCE = 3  # the rule of three: no event in 3/r hours shows a rate under r
 
 
-def scan_speech(model: WindowModel, speech: Sequence[Segment], speed: float = 1) -> ScoreTrace:
-    def audio() -> Iterator[Floats]:
+def scan_speech(
+    model: WindowModel, speech: Sequence[Segment], speeds: Sequence[float] = _SPEEDS
+) -> list[ScoreTrace]:
+    """One for each speed. They are scanned side by side, so the audio is decoded once."""
+    # The shortest hop scores every window, so it finds the short runs that a longer one may miss.
+    tracers = [ScoreTracer(model, SHORTEST_HOP_S) for _ in speeds]
+
+    def feed(tracer: ScoreTracer, speed: float, piece: Floats) -> None:
+        tracer.feed(piece if speed == 1 else at_speed(piece, speed))
+
+    with ThreadPoolExecutor(len(speeds)) as pool:
         for segment in speech:
             for piece in filter(np.any, segment.pieces()):  # a muted microphone is no evidence
-                yield piece if speed == 1 else at_speed(piece, speed)
-
-    # The shortest hop scores every window, so it finds the short runs that a longer one may miss.
-    return trace_scores(model, audio(), SHORTEST_HOP_S)
+                list(pool.map(feed, tracers, speeds, repeat(piece)))
+    return [tracer.finish() for tracer in tracers]
 
 
 def set_thresholds(
@@ -51,7 +60,7 @@ def set_thresholds(
 
     If the model is being calibrated `again`, only audio that can confirm the rate lowers anything.
     """
-    traces = [scan_speech(model, speech, speed) for speed in _SPEEDS]
+    traces = scan_speech(model, speech)
     hours = traces[0].samples / RATE_HZ / 3600
     if not speech:
         log.warning("no running speech (--speech) to set thresholds on: they are a guess")

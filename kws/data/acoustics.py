@@ -1,6 +1,7 @@
 """Changes to a waveform that cannot be made on its log-mel, and noises made from nothing."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import soxr
@@ -43,19 +44,38 @@ def made_up_room(rng: np.random.Generator) -> Floats:
     return tail.astype(np.float32)
 
 
-def through_channel(samples: Floats, rooms: Sequence[Floats], rng: np.random.Generator) -> Floats:
-    """Perhaps a room, a telephone's bandwidth, or an overdriven microphone."""
-    if rng.random() < 0.4:
-        given = len(rooms) and rng.random() < 0.7
-        samples = in_room(
-            samples, rooms[int(rng.integers(len(rooms)))] if given else made_up_room(rng)
-        )
-    if rng.random() < 0.06:
-        samples = soxr.resample(soxr.resample(samples, RATE_HZ, 8000), 8000, RATE_HZ)
-    if rng.random() < 0.18:
-        overdrive = 10 ** rng.uniform(0.1, 1.2) / max(np.abs(samples).max(initial=0), 1e-6)
-        samples = (samples * np.float32(overdrive)).clip(-1, 1) / 2
-    return samples
+@dataclass(frozen=True)
+class Alteration:
+    """Another speed, and perhaps a room, a telephone's bandwidth, or an overdriven microphone."""
+
+    speed: float
+    room: Floats | None
+    telephone: bool
+    overdrive: float | None  # the peak, before it is clipped to 1
+
+    @classmethod
+    def random(
+        cls, speeds: tuple[float, float], rooms: Sequence[Floats], rng: np.random.Generator
+    ) -> Alteration:
+        speed = round(50 * rng.uniform(*speeds)) / 50  # a simple ratio is resampled sooner
+        room = None
+        if rng.random() < 0.4:
+            given = len(rooms) and rng.random() < 0.7
+            room = rooms[int(rng.integers(len(rooms)))] if given else made_up_room(rng)
+        telephone = rng.random() < 0.06
+        overdrive = 10 ** rng.uniform(0.1, 1.2) if rng.random() < 0.18 else None
+        return cls(speed, room, telephone, overdrive)
+
+    def __call__(self, samples: Floats) -> Floats:
+        samples = at_speed(samples, self.speed)
+        if self.room is not None:
+            samples = in_room(samples, self.room)
+        if self.telephone:
+            samples = soxr.resample(soxr.resample(samples, RATE_HZ, 8000), 8000, RATE_HZ)
+        if self.overdrive:
+            gain = self.overdrive / max(np.abs(samples).max(initial=0), 1e-6)
+            samples = (samples * np.float32(gain)).clip(-1, 1) / 2
+        return samples
 
 
 def made_up_noise(rng: np.random.Generator, seconds: float = 4) -> Floats:

@@ -1,6 +1,7 @@
 """Recordings to the entries of feature stores: each as it is, then in altered versions."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from tqdm import tqdm
 
 from kws.arrays import Floats
 from kws.data import acoustics, corpus
+from kws.data.acoustics import Alteration
 from kws.data.feature_store import Entry, word_bounds
 from kws.data.segments import Segment
 from kws.frontend import FrontEnd
@@ -17,11 +19,8 @@ from kws.windows import fit_clip
 
 _MADE_UP_NOISES = 200
 _FEWEST_TO_SHARE = 5000  # starting the workers takes about as long as a thousand versions
-
-
-def _speed(rng: np.random.Generator, slowest: float, fastest: float) -> float:
-    """In fiftieths, since a simple ratio is resampled sooner."""
-    return round(50 * rng.uniform(slowest, fastest)) / 50
+_WORD_SPEEDS, _LONG_SPEEDS = (0.86, 1.16), (0.8, 1.2)
+_THREADS = 4  # each holds minutes of audio
 
 
 @dataclass(frozen=True)
@@ -55,26 +54,36 @@ class FeatureExtractor:
         start, end = word_bounds(features)
         entries = [Entry(features, source, start, end)]
         for _ in range(versions - 1):
-            speed = _speed(rng, 0.86, 1.16)
-            altered = acoustics.through_channel(acoustics.at_speed(clip, speed), self.rooms, rng)
-            features = self.frontend.features(altered[: len(clip) * 3 // 2])
-            entries.append(Entry(features, source, round(start / speed), round(end / speed)))
+            alter = Alteration.random(_WORD_SPEEDS, self.rooms, rng)
+            features = self.frontend.features(alter(clip)[: len(clip) * 3 // 2])
+            bounds = round(start / alter.speed), round(end / alter.speed)
+            entries.append(Entry(features, source, *bounds))
         return entries
 
     def long(self, segments: Sequence[Segment], subject: str, versions: int) -> Iterator[Entry]:
         rng = np.random.default_rng([self.seed, len(segments)])
         shown = tqdm(segments, f"reading {subject}", unit="file", disable=None, leave=False)
-        for source, segment in enumerate(shown):
-            for piece in segment.pieces():
-                features = self.frontend.features(piece)
-                yield Entry(features, source, 0, len(features))
-                for _ in range(versions - 1):
-                    speed = _speed(rng, 0.8, 1.2)
-                    altered = acoustics.at_speed(piece, speed)
-                    altered = acoustics.through_channel(altered, self.rooms, rng)
-                    yield Entry(
-                        self.frontend.features(altered), source, 0, round(len(features) / speed)
-                    )
+
+        def drawn() -> list[Alteration]:
+            return [Alteration.random(_LONG_SPEEDS, self.rooms, rng) for _ in range(versions - 1)]
+
+        # Drawn here, in order, so that the threads cannot change the result.
+        jobs = (
+            (source, piece, drawn())
+            for source, segment in enumerate(shown)
+            for piece in segment.pieces()
+        )
+        with ThreadPoolExecutor(_THREADS) as pool:
+            for entries in pool.map(lambda job: self._piece(*job), jobs, buffersize=_THREADS):
+                yield from entries
+
+    def _piece(self, source: int, piece: Floats, alterations: list[Alteration]) -> list[Entry]:
+        features = self.frontend.features(piece)
+        entries = [Entry(features, source, 0, len(features))]
+        for alter in alterations:
+            end = round(len(features) / alter.speed)
+            entries.append(Entry(self.frontend.features(alter(piece)), source, 0, end))
+        return entries
 
     def noise(self, segments: Sequence[Segment], versions: int) -> Iterator[Entry]:
         yield from self.long(segments, "noise", versions)

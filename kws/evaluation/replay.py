@@ -23,15 +23,26 @@ class ScoreTrace:
         return [found for found in map(push, self.candidates) if found]
 
 
+class ScoreTracer:
+    def __init__(self, model: WindowModel, hop_s: float, backend: str = "litert") -> None:
+        detector = WindowDetector(model, open_network(model, backend), hop_s)
+        self._candidates: list[Candidate] = []
+        detector.on_candidate = self._candidates.append
+        self._scanner = Scanner([detector])
+
+    def feed(self, samples: Floats) -> None:
+        self._scanner.feed(samples)
+
+    def finish(self) -> ScoreTrace:
+        samples = self._scanner.fed_samples
+        self._scanner.flush()
+        return ScoreTrace(self._candidates, samples)
+
+
 def trace_scores(
     model: WindowModel, audio: Iterable[Floats], hop_s: float, backend: str = "litert"
 ) -> ScoreTrace:
-    detector = WindowDetector(model, open_network(model, backend), hop_s)
-    candidates: list[Candidate] = []
-    detector.on_candidate = candidates.append
-    scanner = Scanner([detector])
+    tracer = ScoreTracer(model, hop_s, backend)
     for block in audio:
-        scanner.feed(block)
-    samples = scanner.fed_samples
-    scanner.flush()
-    return ScoreTrace(candidates, samples)
+        tracer.feed(block)
+    return tracer.finish()

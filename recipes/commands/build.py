@@ -83,7 +83,8 @@ def build(name: str, dataset: Dataset, amounts: Amounts, work: Path, further: bo
 
 def finished(model: WindowModel, dataset: Dataset, quiet_threshold: float) -> Model:
     smoothing = replace(model.smoothing, quiet_threshold=quiet_threshold)
-    events = scan_speech(model, dataset.validation_speech).detections(model.keywords, smoothing)
+    (trace,) = scan_speech(model, dataset.validation_speech, speeds=[1])
+    events = trace.detections(model.keywords, smoothing)
     evidence = model.provenance["thresholds"] | {"events": len(events)}
     provenance = model.provenance | {"thresholds": evidence, "credits": CREDITS}
     return Model(replace(model, smoothing=smoothing, provenance=provenance))

@@ -2,11 +2,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import RATE_HZ
+import soundfile
+from support import RATE_HZ, say, spaced
 
-from kws.calibration.thresholds import QUIET_THRESHOLD, fit_thresholds
+from kws.calibration.thresholds import QUIET_THRESHOLD, fit_thresholds, scan_speech
+from kws.data.acoustics import at_speed
+from kws.data.segments import Segment
 from kws.detectors.smoother import Candidate
-from kws.evaluation.replay import ScoreTrace
+from kws.evaluation.replay import ScoreTrace, trace_scores
 from kws.model import load_window
 from kws.smoothing import Smoothing
 
@@ -65,3 +68,17 @@ def test_a_spare_event_keeps_one_real_keyword_from_raising_the_quiet_threshold()
     trace = replace(talk, candidates=talk.candidates + said_alone)
     strict, spared = (fit_thresholds(MODEL, [trace], 1, spare).quiet_threshold for spare in (0, 1))
     assert strict > 0.8 > spared
+
+
+def test_speeds_scanned_side_by_side_score_as_each_does_alone(tmp_path, caplog):
+    model, speeds = load_window("tiny"), (1, 0.9, 1.1)
+    pieces = [spaced([say(word)]) for word in ("yes", "stop", "left")]
+    paths = [tmp_path / f"{number}.wav" for number in range(len(pieces))]
+    for path, piece in zip(paths, pieces, strict=True):
+        soundfile.write(path, piece, RATE_HZ, "FLOAT")
+    traces = scan_speech(model, [*map(Segment, [tmp_path / "gone.wav", *paths])], speeds)
+    for trace, speed in zip(traces, speeds, strict=True):
+        audio = pieces if speed == 1 else [at_speed(piece, speed) for piece in pieces]
+        assert trace.candidates
+        assert trace == trace_scores(model, audio, 0.1)
+    assert caplog.text.count("gone.wav") == 1

@@ -17,6 +17,7 @@ from kws.data import extractor
 from kws.data.corpus import find_clips
 from kws.data.dataset import Sources, prepare
 from kws.data.overlap import was_trained_on
+from kws.data.segments import Segment
 from kws.model import Model, load_window
 from kws.training import fit, networks
 from kws.training.architectures import ARCHITECTURES
@@ -224,3 +225,15 @@ def test_workers_make_the_same_versions_as_one_process(folder, dataset, monkeypa
     assert features() == alone
     assert len(alone) == 3 * 24
     assert caplog.text.count("gone.wav") == 2
+
+
+def test_threads_make_the_same_versions_of_long_recordings_as_one(folder, dataset, monkeypatch):
+    def features():
+        segments = [Segment(folder / "speech/talk.wav", 0, 1 / parts) for parts in range(1, 9)]
+        entries = extractor.FeatureExtractor(dataset.frontend, [], 0).long(segments, "speech", 3)
+        return [(entry.features.tobytes(), *entry[1:]) for entry in entries]
+
+    shared = features()
+    monkeypatch.setattr(extractor, "_THREADS", 1)
+    assert features() == shared
+    assert [source for _, source, *_ in shared] == sorted([*range(8)] * 3)
